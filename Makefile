@@ -1,0 +1,63 @@
+# Every target does its own set-up in .venv, given Python 3.11+ and a C++ compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+CPP_FILES := $(shell find cpp examples -name '*.cpp' -o -name '*.hpp')
+CMAKE_FILES := CMakeLists.txt $(wildcard cmake/* third_party/*/*.cmake)
+WERROR ?= OFF
+LISTED = $(BIN)/python -c "import tomllib; \
+	print(*tomllib.load(open('pyproject.toml', 'rb'))$(1), sep='\n')"
+
+.PHONY: demo test test-cpp lint format bench install clean
+.PRECIOUS: .venv/extra-%
+
+demo: install .venv/extra-demo
+	$(BIN)/python examples/places.py
+
+test: install .venv/extra-test
+	$(BIN)/python -m pytest $(ARGS)
+
+bench: install .venv/extra-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The library alone: Python only tells CMake where the Eigen and xsimd headers lie.
+test-cpp: .venv/build-tools
+	$(BIN)/cmake -S . -B build/cpp -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN)/ninja) \
+		-DVOTEFIELD_TESTS=ON -DVOTEFIELD_WERROR=$(WERROR) \
+		-DPython_EXECUTABLE=$(abspath $(BIN)/python)
+	$(BIN)/cmake --build build/cpp
+	$(BIN)/ctest --test-dir build/cpp --output-on-failure
+
+lint: install .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+
+format: .venv/extra-lint
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CPP_FILES)
+
+install: .venv/installed-$(WERROR)
+
+.venv/installed-$(WERROR): .venv/build-tools $(CPP_FILES) $(CMAKE_FILES) $(wildcard python/votefield/*)
+	PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation --editable . \
+		--config-settings=build-dir=build/python \
+		--config-settings=cmake.define.VOTEFIELD_WERROR=$(WERROR)
+	touch $@
+
+.venv/extra-%: pyproject.toml | $(BIN)/python
+	$(call LISTED,['project']['optional-dependencies']['$*']) > $@.txt
+	$(PIP) --requirement $@.txt
+	touch $@
+
+.venv/build-tools: pyproject.toml | $(BIN)/python
+	$(call LISTED,['build-system']['requires']) > $@.txt
+	$(PIP) --requirement $@.txt cmake ninja
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+clean:
+	rm -rf .venv build

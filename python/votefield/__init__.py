@@ -1,0 +1,7 @@
+"""Feature-space analysis by kernel voting."""
+
+from ._runtime import threads
+
+__all__ = [
+    "threads",
+]
