@@ -3,6 +3,8 @@
 namespace votefield::bindings {
 
 void bind_runtime(py::module_& module);
+void bind_field(py::module_& module);
+void bind_mean_shift(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -10,4 +12,6 @@ PYBIND11_MODULE(_core, module) {
   using namespace votefield::bindings;
   votefield::instruction_set();  // a misspelt VOTEFIELD_ISA fails the import, not some later call
   bind_runtime(module);
+  bind_field(module);
+  bind_mean_shift(module);
 }

@@ -1,7 +1,25 @@
 """Feature-space analysis by kernel voting."""
 
+from ._bandwidth import select_bandwidth
+from ._field import Field, Grid
+from ._mean_shift import Clusters, mean_shift
 from ._runtime import threads
+from ._votes import density, density_gradient, density_grid, mean_shift_vectors, vote
 
 __all__ = [
+    "Clusters",
+    "Field",
+    "Grid",
+    "density",
+    "density_gradient",
+    "density_grid",
+    "mean_shift",
+    "mean_shift_vectors",
+    "select_bandwidth",
     "threads",
+    "vote",
 ]
+
+# Pickles name a class by its module, and must outlive any move of the private ones.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -4,14 +4,9 @@
 #include <span>
 
 #include "base/isa.hpp"
+#include "base/range.hpp"
 
 namespace votefield {
-
-/// The indices begin, ..., end - 1.
-struct Range {
-  std::size_t begin = 0, end = 0;
-  std::size_t size() const { return end - begin; }
-};
 
 /// Convolves a row-major array, in place, along every axis with a symmetric filter whose taps at
 /// distance 0, 1, 2, ... are `taps`. Values outside `input` must be zero, one Range an axis;

@@ -25,6 +25,9 @@ class Progress {
     announced_ = units;
   }
 
+  /// Announces that the coming calls are all that is left.
+  void rest() { next(total_ - done_ - announced_); }
+
  private:
   friend void poll();
   double total_;

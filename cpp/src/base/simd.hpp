@@ -44,4 +44,31 @@ VOTEFIELD_INLINE Vec<T> lane_numbers() {
   return load(kNumbers);
 }
 
+/// Stores the lanes that `keep` marks side by side. It may write a whole vector.
+VOTEFIELD_INLINE void store_marked(double* to, Doubles values, Doubles::batch_bool_type keep) {
+#if defined(__AVX512F__)
+  store(to, Doubles(_mm512_maskz_compress_pd(keep, values)));
+#elif defined(__AVX2__)
+  struct Shuffles {
+    alignas(32) std::int32_t halves[16][8];
+  };
+  static constexpr Shuffles kShuffles = [] {
+    Shuffles shuffles{};
+    for (int mask = 0; mask < 16; ++mask) {
+      for (int half = 0, kept = 0; half < 8; ++half) {
+        if (mask >> half / 2 & 1) shuffles.halves[mask][kept++] = half;
+      }
+    }
+    return shuffles;
+  }();
+  const __m256i order = load(kShuffles.halves[keep.mask()]);
+  store(to, Doubles(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(values), order))));
+#else
+  double lanes[Doubles::size];
+  store(lanes, values);
+  const auto mask = keep.mask();
+  for (std::size_t lane = 0; lane < Doubles::size; to += mask >> lane++ & 1) *to = lanes[lane];
+#endif
+}
+
 }  // namespace votefield::VOTEFIELD_ISA

@@ -1,0 +1,176 @@
+#include "votefield/mean_shift.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/progress.hpp"
+#include "base/require.hpp"
+#include "modes/ascent.hpp"
+#include "modes/claims.hpp"
+#include "modes/clusters.hpp"
+#include "voting/kernel.hpp"
+
+namespace votefield {
+namespace {
+
+using std::size_t;
+
+// All paths first climb on rough shifts. The few distinct places where they land are then polished.
+constexpr double kRoughRtol = 8e-4, kFineRtol = 1e-8;
+constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.01, .stray = 1e-3};
+constexpr Pace kFine = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 1e-4, .stray = 1e-3};
+// Where g jumps, the map from one position to the next does too, and only plain steps follow it.
+constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 1e-3};
+constexpr Pace kPlain = {.tolerance = 1e-6, .noise = 1e-10};
+
+bool jumps_at_edge(Kernel kernel) {
+  return kernel == Kernel::epanechnikov || kernel == Kernel::cosine;
+}
+
+// Ends of paths nearer than this, in bandwidths, are one mode.
+double mode_radius(Kernel kernel) { return jumps_at_edge(kernel) ? 0.5 : 0.01; }
+
+Request heading(const Voters& voters, double rtol) {
+  return request_for(voters, Payload::heading, Finish::mean, rtol);
+}
+
+// A path can come to rest on a saddle, in symmetric data above all. After a small push in no
+// special direction it leaves a saddle, but returns to a maximum.
+void nudge(Points& positions, std::span<const double> scale) {
+  constexpr double kPush = 1e-3;
+  std::vector<double> push(scale.size());
+  for (size_t k = 0; k < push.size(); ++k) {
+    push[k] = kPush * std::cos(1.0 + k * k) / std::sqrt(push.size()) / scale[k];
+  }
+  for (size_t row = 0; row < positions.count(); ++row) {
+    for (size_t k = 0; k < push.size(); ++k) positions[row][k] += push[k];
+  }
+}
+
+// The tree of the starts: the voters' own, or one put into `storage`.
+const Tree& sort_starts(const Field::State& state, PointsView starts, const char* name,
+                        std::optional<Tree>& storage) {
+  std::optional<Cloud> own;
+  const Cloud& cloud = state.adopt(starts, name, own);
+  return own ? storage.emplace(cloud, state.voters.scale) : state.voters.sorted().tree;
+}
+
+struct Destinations {
+  Points ends;
+  std::vector<std::uint32_t> end_of_row;
+};
+
+Destinations find_destinations(const Field::State& state, PointsView starts) {
+  const Voters& voters = state.voters;
+  const Cover no_patches;
+  Progress progress(1);
+  std::optional<Tree> storage;
+  const Tree& tree = sort_starts(state, starts, "queries", storage);
+  voters.sorted();  // or each thread would build it
+
+  std::vector<std::uint32_t> end_of_row = tree.slot_of_each_row();
+  const auto follow = [&](const std::vector<std::uint32_t>& next) {
+    for (std::uint32_t& entry : end_of_row) entry = next[entry];
+  };
+  Landings landings;
+  if (jumps_at_edge(voters.kernel)) {
+    progress.rest();
+    landings = ascend(voters, heading(voters, kFineRtol), no_patches, tree, kJumpy);
+  } else {
+    const Request rough = heading(voters, kRoughRtol);
+    const Cover& cover = state.cover(rough);
+    progress.next(0.85);
+    Pace pace = kRough;
+    if (getenv("VF_M")) pace.merge_cell = atof(getenv("VF_M"));
+    if (getenv("VF_S")) pace.stray = atof(getenv("VF_S"));
+    landings = ascend(voters, rough, cover, tree, pace);
+    follow(landings.end_of_slot);
+    nudge(landings.ends, voters.scale);
+    const Tree landed(Cloud(landings.ends), voters.scale);
+    follow(landed.slot_of_each_row());
+    progress.rest();
+    landings = ascend(voters, heading(voters, kFineRtol), no_patches, landed, kFine);
+  }
+  follow(landings.end_of_slot);
+  return {std::move(landings.ends), std::move(end_of_row)};
+}
+
+}  // namespace
+
+Clusters mean_shift(const Field& field) {
+  const Field::State& state = field.state();
+  require_mean_shift_kernel(state.voters.kernel);
+  Progress progress(1);
+  progress.next(0.95);
+  const auto [ends, end_of_row] = find_destinations(state, field.points());
+  progress.rest();
+  const std::vector<double> logs = log_density_at(state, ends);
+  Claims claims(ends, state.voters.scale);
+  std::vector<std::uint32_t> modes = claims.claim_by_rank(logs, mode_radius(state.voters.kernel));
+  while (std::isinf(logs[modes.back()])) modes.pop_back();
+
+  auto labels = result_vector<std::int64_t>(end_of_row.size());
+  std::ranges::transform(end_of_row, labels.begin(), [&](std::uint32_t end) {
+    return std::isinf(logs[end]) ? Claims::kNone : claims.label(end);
+  });
+  return make_clusters(state, ends, logs, modes, std::move(labels));
+}
+
+std::vector<std::int64_t> predict(const Field& field, PointsView modes, PointsView queries) {
+  const Field::State& state = field.state();
+  const Kernel kernel = state.voters.kernel;
+  require_mean_shift_kernel(kernel);
+  const Cloud centres = state.frame.adopt(modes, "modes");
+  if (queries.count == 0) {
+    state.frame.adopt(queries, "queries");
+    return {};
+  }
+  const auto [ends, end_of_row] = find_destinations(state, queries);
+  Claims claims(ends, state.voters.scale);
+  // A new path may end at a tiny maximum that no point's path found, between two claimed areas.
+  for (const double widening : {1, 2}) {
+    for (size_t mode = 0; mode < modes.count; ++mode) {
+      claims.claim(centres.rows[mode], widening * mode_radius(kernel), mode);
+    }
+  }
+  const auto logs =
+      has_finite_support(kernel) ? log_density_at(state, ends) : std::vector<double>();
+  auto labels = result_vector<std::int64_t>(queries.count);
+  std::ranges::transform(end_of_row, labels.begin(), [&](std::uint32_t end) {
+    return !logs.empty() && std::isinf(logs[end]) ? Claims::kNone : claims.label(end);
+  });
+  return labels;
+}
+
+std::vector<Points> paths(const Field& field, PointsView starts) {
+  const Field::State& state = field.state();
+  require_mean_shift_kernel(state.voters.kernel);
+  if (starts.count == 0) {
+    state.frame.adopt(starts, "starts");
+    return {};
+  }
+  std::optional<Tree> storage;
+  const Tree& tree = sort_starts(state, starts, "starts", storage);
+  state.voters.sorted();
+  std::vector<Points> steps(tree.size(), Points{{}, starts.dim});
+  const Request request = heading(state.voters, std::min(state.rtol, kFineRtol));
+  ascend(state.voters, request,
+         make_cover(state.voters, request, 16.0 * starts.count / state.voters.count()), tree,
+         kPlain, [&](std::uint32_t slot, const double* position) {
+           steps[slot].values.insert(steps[slot].values.end(), position, position + starts.dim);
+         });
+  for (Points& path : steps) state.frame.restore_positions(path);
+
+  std::vector<Points> whole;
+  for (const std::uint32_t slot : tree.slot_of_each_row()) {
+    if (whole.size() % 1024 == 0) poll();
+    const double* start = starts[whole.size()];
+    std::vector<double>& values =
+        whole.emplace_back(Points{{start, start + starts.dim}, starts.dim}).values;
+    values.insert(values.end(), steps[slot].values.begin(), steps[slot].values.end());
+  }
+  return whole;
+}
+
+}  // namespace votefield

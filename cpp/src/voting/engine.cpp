@@ -1,0 +1,176 @@
+#include "voting/engine.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "voting/planner.hpp"
+#include "voting/tile_sums.hpp"
+
+namespace votefield {
+namespace {
+
+using std::size_t;
+
+// The faintest sums that a patch is built for, in voters of average weight. A single patch must
+// serve a lone point, since any query that it fails costs a tree. Once there is a tree, faint sums
+// are cheap to make directly, except in the near tails of large data: those get a finer patch.
+constexpr double kLoneVoter = 0.9, kSparse = 16, kNearTail = 1e-9;
+
+constexpr size_t kQueriesPerTask = 2048;
+
+void answer_in_parallel(const Patch& patch, const Request& request, Strided queries, Range rows,
+                        char* done, double* out) {
+  parallel_ranges(rows.size(), kQueriesPerTask, [&](size_t begin, size_t end) {
+    patch.answer(request, queries, {rows.begin + begin, rows.begin + end}, done, out);
+  });
+}
+
+void answer_from_cover(const Cover& cover, const Request& request, const Cloud& queries, char* done,
+                       double* out) {
+  const size_t dim = queries.rows.dim, grain = cover.size() > 1 ? 256 : kQueriesPerTask;
+  parallel_ranges(queries.rows.count, grain, [&](size_t begin, size_t end) {
+    const Box box =
+        cover.size() > 1 ? Cloud({queries.rows[begin], end - begin, dim}).box : queries.box;
+    for (const Patch& patch : cover) {
+      bool overlaps = true;
+      for (size_t k = 0; k < dim; ++k) {
+        overlaps &= box.low[k] <= patch.region().high[k] && box.high[k] >= patch.region().low[k];
+      }
+      if (overlaps) patch.answer(request, queries.strided(), {begin, end}, done, out);
+    }
+  });
+}
+
+// Runs `use(index, patch)` for each placement: large ones in turn on all threads, then small ones
+// side by side.
+template <class Use>
+void build_patches(const SortedVotes& votes, const std::vector<Planner::Placement>& placements,
+                   const Use& use) {
+  double total = 0;
+  for (const auto& placement : placements) total += placement.plan.cost;
+  Progress progress(total);
+  const auto build = [&](size_t index) {
+    const PatchPlan& plan = placements[index].plan;
+    use(index, Patch(plan, votes.voters, votes.request, rows_in(votes, plan.voters)));
+    progress.advance(plan.cost);
+  };
+  constexpr double kAlwaysLarge = 2e7;  // which also bounds the memory of patches side by side
+  const double large = std::min(kAlwaysLarge, total / (2 * worker_count()));
+  std::vector<size_t> small;
+  for (size_t index = 0; index < placements.size(); ++index) {
+    placements[index].plan.cost > large ? build(index) : small.push_back(index);
+  }
+  std::ranges::sort(small, std::greater(),
+                    [&](size_t index) { return placements[index].plan.cost; });
+  parallel_for(small.size(), [&](size_t task, size_t) { build(small[task]); });
+}
+
+void sum_with_trees(const Voters& voters, const Request& request, const Cloud& queries,
+                    bool keep_tree, double* out) {
+  constexpr size_t kTooFewToSortFor = 32;
+  const bool at_voters = &queries == &voters.cloud;
+  std::optional<VoterTree> unsorted;
+  if (!keep_tree && !at_voters && queries.rows.count <= kTooFewToSortFor) {
+    unsorted.emplace(voters, false);
+  }
+  const SortedVotes votes(voters, unsorted ? *unsorted : voters.sorted(), request);
+  std::optional<Tree> own_tree;
+  const Tree& tree = at_voters ? votes.sorted.tree : own_tree.emplace(queries, voters.scale);
+  const Buffer<double> by_slot(tree.size() * request.outputs);
+  std::vector<char> done(tree.size());
+
+  Progress progress(1);
+  for (const double faintest : {kSparse, kNearTail}) {
+    const size_t pending = std::ranges::count(done, 0);
+    if (unsorted || !Planner::worth_planning(voters, request, pending)) break;
+    // Every voter collects its own vote, so none is in the tails.
+    if (faintest == kNearTail && at_voters && voters.weights.empty() && !request.values.data &&
+        !request.has_slopes()) {
+      break;
+    }
+    const auto placements = Planner(voters, request, {faintest}).place(tree, done);
+    if (placements.empty()) break;
+    progress.next(faintest == kSparse ? 0.5 : 0);
+    build_patches(votes, placements, [&](size_t index, const Patch& patch) {
+      answer_in_parallel(patch, request, tree.columns(), placements[index].slots, done.data(),
+                         by_slot.data());
+    });
+  }
+  progress.rest();
+  sum_tiles(votes, tree, done, by_slot.data());
+  tree.distribute(by_slot.data(), request.outputs, out);
+}
+
+}  // namespace
+
+Request request_for(const Voters& voters, Payload payload, Finish finish, double rtol) {
+  Request request;
+  request.payload = payload;
+  request.finish = finish;
+  request.rtol = std::min(rtol, 0.01);  // the error bounds neglect products of errors
+  request.outputs = request.has_slopes() ? voters.dim() : 1;
+  request.gauges = {{0, voters.total_weight}};
+  return request;
+}
+
+Cover make_cover(const Voters& voters, const Request& request, double visits) {
+  Cover cover;
+  if (!Planner::worth_planning(voters, request, visits * voters.count())) return cover;
+  const Planner planner(voters, request, {kLoneVoter, visits});
+  if (const auto plan = planner.single_patch(voters.cloud.box, voters.count())) {
+    cover.emplace_back(*plan, voters, request, all_rows(voters, request));
+    return cover;
+  }
+  auto placements = planner.place(voters.sorted().tree, {});
+  // Memory stays linear in the points; the patches that serve the most of them for it are kept.
+  const auto cells = [&](const Planner::Placement& placed) {
+    return placed.plan.cells(voters.scale);
+  };
+  std::ranges::stable_sort(placements, std::less(), [&](const Planner::Placement& placed) {
+    return cells(placed) / placed.slots.size();
+  });
+  double room = std::max(0x1p26, 4.0 * voters.count() * voters.dim());
+  const auto first_unaffordable = std::ranges::find_if(
+      placements, [&](const Planner::Placement& placed) { return (room -= cells(placed)) < 0; });
+  placements.erase(first_unaffordable, placements.end());
+
+  std::vector<std::optional<Patch>> built(placements.size());
+  build_patches(SortedVotes(voters, voters.sorted(), request), placements,
+                [&](size_t index, Patch&& patch) { built[index] = std::move(patch); });
+  for (auto& patch : built) cover.push_back(std::move(*patch));
+  return cover;
+}
+
+void sum_votes(const Voters& voters, const Request& request, const Cloud& queries,
+               const Cover* cover, double* out) {
+  const size_t count = queries.rows.count;
+  if (count == 0) return;
+  std::vector<char> done;
+  if (cover && !cover->empty()) {
+    done.resize(count);
+    answer_from_cover(*cover, request, queries, done.data(), out);
+  } else if (Planner::worth_planning(voters, request, count)) {
+    if (const auto plan = Planner(voters, request, {kLoneVoter}).single_patch(queries.box, count)) {
+      done.resize(count);
+      answer_in_parallel(Patch(*plan, voters, request, all_rows(voters, request)), request,
+                         queries.strided(), {0, count}, done.data(), out);
+    }
+  }
+  if (done.empty()) return sum_with_trees(voters, request, queries, cover, out);
+
+  std::vector<std::uint32_t> rest;
+  for (auto at = done.begin(); (at = std::find(at, done.end(), 0)) != done.end(); ++at) {
+    rest.push_back(at - done.begin());
+  }
+  if (rest.empty()) return;
+  const size_t width = request.outputs;
+  const Buffer<double> results(rest.size() * width);
+  sum_with_trees(voters, request, Cloud(queries.rows, rest), cover, results.data());
+  for (size_t i = 0; i < rest.size(); ++i) {
+    std::copy_n(&results[i * width], width, out + rest[i] * width);
+  }
+}
+
+}  // namespace votefield

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "votefield/kernel.hpp"
+
+// Distances are in bandwidths, and `u` is always a squared distance.
+
+namespace votefield {
+
+const char* kernel_name(Kernel kernel);
+
+constexpr bool has_finite_support(Kernel kernel) {
+  return kernel != Kernel::gaussian && kernel != Kernel::exponential;
+}
+
+/// Refuses kernels whose g = -k' is zero or unbounded.
+void require_mean_shift_kernel(Kernel kernel);
+
+/// ln of the profile's integral over all of space.
+double log_volume(Kernel kernel, std::size_t dim);
+
+/// Variance of the normalised kernel along any one axis.
+double axis_variance(Kernel kernel, std::size_t dim);
+
+/// -ln k(u), for kernels of infinite support.
+inline double decay_at(Kernel kernel, double u) {
+  return kernel == Kernel::gaussian ? u / 2 : std::sqrt(u);
+}
+
+/// The inverse of decay_at.
+inline double squared_distance_at(Kernel kernel, double decay) {
+  return kernel == Kernel::gaussian ? 2 * decay : decay * decay;
+}
+
+}  // namespace votefield

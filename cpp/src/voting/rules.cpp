@@ -1,0 +1,114 @@
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "base/require.hpp"
+#include "voting/kernel.hpp"
+#include "voting/row_kernels.hpp"
+#include "voting/weighted_points.hpp"
+
+namespace votefield {
+namespace {
+
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// Weighted mean of y y^T with y = (1, point - pivot).
+Matrix moments_about(const WeightedPoints& points, const std::vector<double>& pivot) {
+  constexpr std::size_t kPiecesAtOnce = 16, kBlock = RowKernels::kMomentRows;
+  const PointsView rows = points.rows();
+  const std::size_t size = rows.dim + 1;
+  const std::size_t grain = kBlock * std::max<std::size_t>(1, 256 / size / size);
+  const std::size_t pieces = ceil_div(rows.count, grain);
+  const std::size_t lanes = std::min(pieces, size > 1024 ? 2 : kPiecesAtOnce);
+  std::vector<Matrix> sums(lanes, Matrix::Zero(size, size));
+  parallel_for(lanes, [&](std::size_t lane, std::size_t) {
+    const Buffer<double> scratch((size + 1) * kBlock);
+    for (std::size_t begin = lane * grain; begin < rows.count; begin += lanes * grain) {
+      checkpoint();
+      row_kernels().moments({rows[begin], std::min(grain, rows.count - begin), rows.dim},
+                            points.weights.empty() ? nullptr : &points.weights[begin], pivot.data(),
+                            sums[lane].data(), scratch.data());
+    }
+  });
+  for (std::size_t lane = 1; lane < lanes; ++lane) sums[0] += sums[lane];
+  sums[0] /= points.total_weight;
+  return sums[0].selfadjointView<Eigen::Lower>();
+}
+
+Matrix biased_covariance(const WeightedPoints& points) {
+  const std::size_t dim = points.all.dim;
+  std::vector<double> pivot = typical_point(points.rows());
+  for (bool recentred = false;; recentred = true) {
+    const Matrix moments = moments_about(points, pivot);
+    const Eigen::VectorXd mean = moments.col(0).tail(dim);
+    const Matrix covariance = moments.bottomRightCorner(dim, dim) - mean * mean.transpose();
+    // A pivot many deviations from the mean has cost digits.
+    const bool cancelled = (mean.array().square() > 100 * covariance.diagonal().array()).any();
+    if (recentred || !cancelled) return covariance;
+    for (std::size_t k = 0; k < dim; ++k) pivot[k] += mean[k];
+  }
+}
+
+void require_spread(const Matrix& covariance) {
+  constexpr double kLeastUnexplainedVariance = 1e-12;
+  const Eigen::Index dim = covariance.rows();
+  for (Eigen::Index k = 0; k < dim; ++k) {
+    require(covariance(k, k) > 0, "points has no spread along axis ", k,
+            ", so a rule cannot choose a bandwidth. Give one as a number.");
+  }
+  const Eigen::LLT<Matrix> cholesky(covariance);
+  const auto unexplained = cholesky.matrixLLT().diagonal().array().square();
+  require(cholesky.info() == Eigen::Success &&
+              (unexplained > kLeastUnexplainedVariance * covariance.diagonal().array()).all(),
+          "points has no spread in some direction (the points are collinear, or one column follows "
+          "from the others), so a rule cannot choose a bandwidth. Give one as a number.");
+}
+
+}  // namespace
+
+Rule rule_named(std::string_view name) {
+  require(name == "scott" || name == "silverman", "bandwidth rule '", name,
+          "' is unknown. Use scott or silverman.");
+  return name == "scott" ? Rule::scott : Rule::silverman;
+}
+
+Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel) {
+  const std::size_t count = points.rows().count, dim = points.all.dim;
+  if (count <= dim) {
+    require_finite(points.all, "points");
+    const bool transposed = points.all.count > 1 && points.all.count < dim;
+    refuse("points has shape (", points.all.count, ", ", dim, "): ", count,
+           count == 1 ? " point" : " points", count < points.all.count ? " with weight" : "",
+           " in ", dim, dim == 1 ? " dimension" : " dimensions",
+           " cannot give a bandwidth, having no spread in some direction. ",
+           transposed ? "One row is one point; try points.T." : "Give one as a number.");
+  }
+  const Matrix covariance = biased_covariance(points);
+  if (!covariance.allFinite()) {
+    require_finite(points.all, "points");
+    refuse("points is too spread out: its covariance overflows. Rescale it.");
+  }
+  require_spread(covariance);
+
+  double effective = count;
+  if (!points.weights.empty()) {
+    const Eigen::Map<const Eigen::VectorXd> weights(points.weights.data(), count);
+    effective = points.total_weight * points.total_weight / weights.squaredNorm();
+    require(effective > 1 + 1e-9,
+            "weights put nearly everything on one point, which leaves no spread for a rule to "
+            "choose a bandwidth from. Give one as a number.");
+  }
+  const double size = rule == Rule::scott ? effective : effective * (dim + 2) / 4;
+  const double factor =
+      std::pow(size, -2.0 / (dim + 4)) * effective / (effective - 1) / axis_variance(kernel, dim);
+  Points matrix{std::vector<double>(dim * dim), dim};
+  Eigen::Map<Matrix>(matrix.values.data(), dim, dim) = factor * covariance;
+  return matrix;
+}
+
+Points select_bandwidth(PointsView points, Rule rule, Kernel kernel, Weights weights) {
+  return rule_bandwidth(WeightedPoints(points, weights), rule, kernel);
+}
+
+}  // namespace votefield

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/isa.hpp"
+#include "votefield/kernel.hpp"
+
+namespace votefield {
+
+/// A few nearby queries, and the batch of voters that waits to be summed at them.
+struct Tile {
+  static constexpr std::size_t kQueries = 128;
+  static constexpr std::size_t kBatch = 256;
+  /// Off a power of two, so that the columns of a batch fall into different cache sets.
+  static constexpr std::size_t kBatchStride = kBatch + 16;
+
+  /// How u is computed. Products about the tile's centre take a third of the work of differences,
+  /// but round worse the wider the tile is, and serve the Gaussian only.
+  enum class Arithmetic { float_products, double_products, differences };
+  enum class Sums {
+    values,
+    mutual,        ///< values, and the queries' weights vote back at the voters
+    slopes,        ///< the channels of Payload::heading
+    sized_slopes,  ///< those, then the sum of the terms' sizes for each axis
+  };
+  /// Relative error of exp for each of the polynomial degrees on offer.
+  static constexpr int kDegrees[] = {3, 5, 8, 11};
+  static constexpr double kDegreeErrors[] = {1.6e-4, 1.6e-7, 1.6e-12, 0};
+
+  // The job.
+  std::size_t dim;
+  const double* scale;
+  Kernel kernel;
+  Sums sums_wanted;
+  int degree;
+  const double* voter_columns;
+  const double* weights;
+  const double* value_columns;
+  std::size_t column_stride, values;
+
+  // The queries. Columns are kQueries apart.
+  std::size_t count;
+  double* queries;
+  double* sums;
+  double *low, *high;
+  /// Subtracted from all coordinates. For differences it must be so exactly.
+  double* centre;
+  Arithmetic arithmetic;
+  /// Votes are multiplied by exp(boost), but never exceed 1.
+  double boost;
+  /// Finite kernels end at this u, a rounding error below 1.
+  double edge;
+
+  // For Sums::mutual: votes cast back are added to `ballots`, by slot, in fixed point.
+  double* query_weights;
+  std::int64_t* ballots;
+  double ballots_per_weight;
+
+  /// Columns kBatchStride apart: coordinates, values, and one extra for slots or spreads.
+  double* batch;
+  std::size_t waiting;
+  /// The batch holds node centroids, less `centre`, with their mean u in the extra column.
+  bool centroids;
+  /// Aligned room for dim + 1 + channels + kBatchStride vectors, and for a copy of the batch.
+  double* scratch;
+};
+
+struct TileKernels {
+  /// Moves into the batch the voters in slots [begin, end) whose u from the tile's box lies in
+  /// [near, far), and flushes it when it is full. Returns a bound on the votes of those farther
+  /// out, in units of k(far), if `bound_rest`.
+  double (*select)(Tile& tile, std::size_t begin, std::size_t end, double near, double far,
+                   bool bound_rest);
+  /// Adds the batch's votes to the sums and empties it.
+  void (*flush)(Tile& tile);
+};
+VOTEFIELD_DISPATCH(TileKernels, tile_kernels)
+
+}  // namespace votefield

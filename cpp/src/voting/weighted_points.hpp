@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "votefield/bandwidth.hpp"
+#include "voting/cloud.hpp"
+
+namespace votefield {
+
+/// The caller's points and weights, with shapes and weights checked and weightless points left out.
+class WeightedPoints {
+ public:
+  WeightedPoints(PointsView points, Weights given);
+
+  PointsView rows() const { return copy_ ? copy_->rows : all; }
+  /// The caller's number for one of rows().
+  std::size_t original_row(std::size_t row) const { return copy_ ? kept_[row] : row; }
+
+  PointsView all;
+  /// One for each of rows(), the largest being 1; empty if all are 1.
+  std::vector<double> weights;
+  double total_weight;
+
+ private:
+  std::vector<std::uint32_t> kept_;
+  std::optional<Cloud> copy_;
+};
+
+Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel);
+
+}  // namespace votefield
