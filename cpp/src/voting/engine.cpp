@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string_view>
 
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
@@ -161,9 +162,8 @@ void sum_votes(const Voters& voters, const Request& request, const Cloud& querie
   if (done.empty()) return sum_with_trees(voters, request, queries, cover, out);
 
   std::vector<std::uint32_t> rest;
-  for (auto at = done.begin(); (at = std::find(at, done.end(), 0)) != done.end(); ++at) {
-    rest.push_back(at - done.begin());
-  }
+  const std::string_view flags(done.data(), count);  // whose find is memchr
+  for (size_t at = 0; (at = flags.find('\0', at)) != flags.npos; ++at) rest.push_back(at);
   if (rest.empty()) return;
   const size_t width = request.outputs;
   const Buffer<double> results(rest.size() * width);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "base/filter.hpp"
 #include "base/parallel.hpp"
 #include "voting/engine_choice.hpp"
+#include "voting/row_kernels.hpp"
 
 // A sum over voters of total weight W errs by at most dim (relative * sum + absolute * W), in the
 // stencil's terms. The first part gets 70% of rtol, the second 25%, and rounding the rest.
@@ -87,6 +89,7 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
     input[k] = {cell(plan.voters.low[k]), cell(plan.voters.high[k]) + stencil_.order};
     output[k] = {cell(plan.queries.low[k]), cell(plan.queries.high[k]) + stencil_.order};
   }
+  if (getenv("VF_DBG")) printf("patch o%d res %.2f R %.1f cells %zu cost %.2fms\n", stencil_.order, stencil_.cells_per_bandwidth, stencil_.radius, cells_, plan.cost/1e6);
   const std::vector<double> taps = stencil_.taps();
   for (size_t channel = 0; channel < request.value_columns; ++channel) {
     grids_.emplace_back(cells_);
@@ -99,25 +102,30 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
 // Voters are dealt to a number of grids that depends on the sizes alone, and threads share a grid
 // by slabs. Each cell thus adds its votes in the same order on any number of threads.
 void Patch::spread(const Region& voters, const VoterRows& rows, size_t channel) {
-  constexpr size_t kVotersPerTask = 1 << 13;
+  constexpr size_t kVotersPerTask = 1 << 13, kMostParts = 8;
   size_t total = 0;
   for (const Range& range : rows.ranges) total += range.size();
   const size_t tasks = std::max<size_t>(1, total / kVotersPerTask);
-  const size_t parts =
-      std::bit_floor(std::clamp<size_t>(std::min(total / cells_ / 2, tasks), 1, 16));
+  // On a crowded line, overlapping stores would stall. Each cell then gets room of its own for the
+  // weights of its voters, and those are folded together afterwards.
+  SplineLayout layout = layout_;
+  if (layout.dim == 1 && total > 64 * cells_) layout.spacing = ceil_div(layout.order, 8) * 8;
+  const size_t size = cells_ * layout.spacing;
+  const size_t parts = std::bit_floor(std::min({1 + total / size, tasks, kMostParts}));
   const size_t slabs =
       layout_.dim == 1 ? 1 : std::min(ceil_div(worker_count(), parts), tasks * (layout_.dim - 1));
   const std::vector<size_t> edges = slab_edges(layout_, rows, total, slabs);
-  const size_t layer = cells_ / layout_.shape[0];
+  const size_t layer = size / layout_.shape[0];
   Strided values = rows.values;
   if (values.data) values.data += channel * values.column_step;
 
   double* grid = grids_.back().data();
-  const Buffer<double> others((parts - 1) * cells_);
+  const size_t in_place = layout.spacing == 1;
+  const Buffer<double> others((parts - in_place) * size);
   parallel_for(parts * slabs, [&](size_t task, size_t) {
     const size_t part = task / slabs;
     const Range slab = {edges[task % slabs], edges[task % slabs + 1]};
-    double* target = part == 0 ? grid : &others[(part - 1) * cells_];
+    double* target = part < in_place ? grid : &others[(part - in_place) * size];
     std::fill(target + slab.begin * layer, target + slab.end * layer, 0.0);
     size_t seen = 0, chunks = 0;
     for (const Range& range : rows.ranges) {
@@ -126,17 +134,21 @@ void Patch::spread(const Region& voters, const VoterRows& rows, size_t channel) 
       };
       const size_t end = row_at((part + 1) * total / parts);
       for (size_t begin = row_at(part * total / parts); begin < end; begin += kChunk) {
-        spline_kernels().spread(layout_, target, slab, voters, rows.points, values,
+        spline_kernels().spread(layout, target, slab, voters, rows.points, values,
                                 {begin, std::min(end, begin + kChunk)});
         if (++chunks % 256 == 0) checkpoint();
       }
       seen += range.size();
     }
   });
-  parallel_ranges(parts > 1 ? cells_ : 0, 1 << 14, [&](size_t begin, size_t end) {
-    for (size_t part = 1; part < parts; ++part) {
-      const double* other = &others[(part - 1) * cells_];
-      for (size_t cell = begin; cell < end; ++cell) grid[cell] += other[cell];
+  parallel_ranges(parts > in_place ? cells_ : 0, 1 << 14, [&](size_t begin, size_t end) {
+    if (!in_place) std::fill(grid + begin, grid + end, 0.0);
+    for (const double* other = others.begin(); other != others.end(); other += size) {
+      for (size_t j = 0; j < layout.spacing; ++j) {
+        for (size_t cell = std::max(begin, j); cell < end; ++cell) {
+          grid[cell] += other[(cell - j) * layout.spacing + j];
+        }
+      }
     }
   });
 }
@@ -178,7 +190,7 @@ void Patch::answer(const Request& request, Strided queries, Range rows, char* do
   size_t answered = 0;
   for (size_t begin = rows.begin; begin < rows.end; begin += kChunk) {
     const Range chunk = {begin, std::min(rows.end, begin + kChunk)};
-    if (std::find(done + chunk.begin, done + chunk.end, 0) == done + chunk.end) continue;
+    if (!std::memchr(done + begin, 0, chunk.size())) continue;
     std::uint32_t picked[kChunk];
     size_t count = 0;
     for (size_t c = 0; c < grids_.size(); ++c) {
@@ -188,17 +200,25 @@ void Patch::answer(const Request& request, Strided queries, Range rows, char* do
     for (size_t k = 1; derivatives > 0 && k <= dim; ++k) {
       for (size_t i = 0; i < count; ++i) channels[k * kChunk + i] *= stencil_.cells_per_bandwidth;
     }
-    bool passes[kChunk];
-    for (size_t i = 0; i < count; ++i) passes[i] = !done[begin + picked[i]];
-    for (size_t g = 0; g < least.size(); ++g) {
-      const double* sums = &channels[request.gauges[g].channel * kChunk];
-      for (size_t i = 0; i < count; ++i) passes[i] &= sums[i] >= least[g];
+    const auto passes = [&](size_t i) {
+      bool good = !done[begin + picked[i]];
+      for (size_t g = 0; g < least.size(); ++g) {
+        good &= channels[request.gauges[g].channel * kChunk + i] >= least[g];
+      }
+      return good && (derivatives < 2 || gradient_passes(request, &channels[i]));
+    };
+    // Nearly always the whole chunk passes, and is finished in one sweep.
+    bool all_pass = count == chunk.size() && derivatives < 2 && !std::memchr(done + begin, 1, count);
+    for (size_t g = 0; all_pass && g < least.size(); ++g) {
+      double low, high;
+      row_kernels().bounds({&channels[request.gauges[g].channel * kChunk], count, 1}, &low, &high);
+      all_pass = low >= least[g];
     }
-    for (size_t i = 0; i < count; ++i) {
-      if (!passes[i] || (derivatives == 2 && !gradient_passes(request, &channels[i]))) continue;
-      finish(&channels[i], kChunk, out + (begin + picked[i]) * request.outputs);
-      done[begin + picked[i]] = 1;
-      ++answered;
+    for (size_t i = 0, run = all_pass ? count : 1; i < count; i += run) {
+      if (!all_pass && !passes(i)) continue;
+      finish(&channels[i], kChunk, run, out + (begin + picked[i]) * request.outputs);
+      std::fill_n(done + begin + picked[i], run, 1);
+      answered += run;
     }
   }
   count_grid_answers(answered);

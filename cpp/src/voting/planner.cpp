@@ -18,7 +18,7 @@ constexpr double kPatchCost = 8'000;  // a patch, however small
 constexpr double kCellCost = 0.8;     // a cell, for each pass over the grid
 constexpr double kTapCost = 0.018;    // a cell and tap
 constexpr double kRowCost = 0.6;      // a vector that a point touches in a cached grid
-constexpr double kCachedCells = 1 << 19;
+constexpr double kCachedCells = 1 << 16;
 constexpr double kRestlessPadding = 2;  // bandwidths of room for queries that move
 
 double pair_cost(const Request& request) {
@@ -148,7 +148,7 @@ std::optional<PatchPlan> Planner::price(Region region, double queries, const Reg
 
     const double taps = 2 * stencil.radius * stencil.cells_per_bandwidth;
     const double vectors = (stencil.order + 7) / 8;
-    const double misses = in_order ? 1 : std::clamp(cells / kCachedCells, 1.0, 5.0);
+    const double misses = in_order ? 1 : 1 + 0.7 * std::log2(std::max(cells / kCachedCells, 1.0));
     const double point = 1.5 + 0.12 * dim * stencil.order * vectors +
                          kRowCost * misses * std::pow(stencil.order, dim - 1) * vectors;
     plan.cost = channels * (kPatchCost + cells * (kCellCost + dim * (kCellCost + taps * kTapCost)) +

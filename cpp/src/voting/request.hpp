@@ -51,7 +51,7 @@ struct Request {
   bool has_slopes() const { return payload != Payload::values; }
 };
 
-/// Turns one query's channels into its results.
+/// Turns channels into results.
 class Finisher {
  public:
   explicit Finisher(const Request& request)
@@ -61,17 +61,26 @@ class Finisher {
         log_scale_(request.log_scale),
         factor_(std::abs(log_scale_) < 600 ? std::exp(log_scale_) : 0) {}
 
-  /// The channels lie `step` apart, and have been multiplied by exp(boost) to avoid underflow.
-  void operator()(const double* channels, std::size_t step, double* out, double boost = 0) const {
+  /// Writes `count` rows of `out`. The channels are columns `step` apart, and have been multiplied by
+  /// exp(boost) to avoid underflow.
+  void operator()(const double* channels, std::size_t step, std::size_t count, double* out,
+                  double boost = 0) const {
+    const double factor = boost == 0 ? factor_ : 0, log_factor = log_scale_ - boost;
     for (std::size_t k = 0; k < outputs_; ++k) {
-      const double sum = channels[(first_ + k) * step];
+      const double* sums = channels + (first_ + k) * step;
+      const auto write = [&](const auto& result) {
+        for (std::size_t i = 0; i < count; ++i) out[i * outputs_ + k] = result(i);
+      };
       if (finish_ == Finish::mean) {
-        out[k] = channels[0] > 0 ? sum / channels[0] : 0;
-      } else if (finish_ == Finish::scaled && boost == 0 && factor_ > 0) {
-        out[k] = sum * factor_;
+        write([&](std::size_t i) { return channels[i] > 0 ? sums[i] / channels[i] : 0; });
+      } else if (finish_ == Finish::logarithm) {
+        write([&](std::size_t i) { return std::log(sums[i]) + log_factor; });
+      } else if (factor > 0) {
+        write([&](std::size_t i) { return sums[i] * factor; });
       } else {
-        const double log_size = std::log(std::abs(sum)) + (log_scale_ - boost);
-        out[k] = finish_ == Finish::logarithm ? log_size : std::copysign(std::exp(log_size), sum);
+        write([&](std::size_t i) {
+          return std::copysign(std::exp(std::log(std::abs(sums[i])) + log_factor), sums[i]);
+        });
       }
     }
   }

@@ -25,6 +25,8 @@ struct SplineLayout {
   const double* pieces;
   double origin[kMaxGridDim], cells_per_unit[kMaxGridDim];
   std::size_t shape[kMaxGridDim];
+  /// For spreading on a line: a point's weights start at floor(c) times this.
+  std::size_t spacing = 1;
 };
 
 struct SplineKernels {

@@ -328,7 +328,7 @@ void TileSummer::answer(const Tree& queries, std::span<const std::uint32_t> slot
   std::uint32_t again[Tile::kQueries];
   size_t repeats = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
-    finish_(tile_.sums + i, Tile::kQueries, row(slots[i]));
+    finish_(tile_.sums + i, Tile::kQueries, 1, row(slots[i]));
     const auto is_faint = [&](const Request::Gauge& gauge) {
       return tile_.sums[gauge.channel * Tile::kQueries + i] < faint;
     };
@@ -344,7 +344,7 @@ void TileSummer::answer(const Tree& queries, std::span<const std::uint32_t> slot
       tile_.boost = nearest * (1 + (tile_.dim + 2) * kEpsilon) + 0x1p-1000;
       sum_shells();
     }
-    finish_(tile_.sums, Tile::kQueries, row(slot), tile_.boost);
+    finish_(tile_.sums, Tile::kQueries, 1, row(slot), tile_.boost);
   }
 }
 

@@ -53,7 +53,7 @@ bool sum_mutually(const SortedVotes& votes, double* out) {
     std::int64_t received = 0;
     for (const auto& from_worker : ballots) received += from_worker.empty() ? 0 : from_worker[slot];
     const double sum = out[slot] + received / ballots_per_weight;
-    finish(&sum, 0, out + slot);
+    finish(&sum, 0, 1, out + slot);
   }
   return true;
 }
