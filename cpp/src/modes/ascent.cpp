@@ -121,10 +121,9 @@ class Ascent {
       last_speed += last_shift[k] * last_shift[k];
       agreement += shift[k] * last_shift[k];
       change += (shift[k] - last_shift[k]) * (shift[k] - last_shift[k]);
-      last_shift[k] = shift[k];
     }
     bool arrived = speed <= pace_.noise * pace_.noise;
-    double stride = 1;
+    double stride = 1, bend = 0;
     if (path.steps > 0 && !arrived) {
       // Plain steps after which the shift, changing as it did, would be gone.
       const double lifetime_squared = path.stride * path.stride * last_speed / (change + 1e-300);
@@ -140,12 +139,17 @@ class Ascent {
             std::min({lifetime_squared * (slowing ? 1 : 0.25), 2 * pace_.stray * path.stride / turn,
                       longest * longest / speed});
         stride = std::sqrt(std::max(limit, 1.0));
+        // Just after plain steps, the turn is mostly a path settling onto its ridge, and soon over.
+        if (path.stride > 4) bend = stride * (stride - 1) / (2 * path.stride);
       }
     }
     // Far from the origin, a coordinate may be too coarse to take the step.
     double moved = 0;
     for (size_t k = 0; k < dim; ++k) {
-      const double step = stride * shift[k] * widths_[k];
+      // The steps that a stride stands for would have gone on turning as the last one did.
+      const double turn = bend > 0 ? shift[k] * agreement / speed - last_shift[k] : 0;
+      const double step = (stride * shift[k] + bend * turn) * widths_[k];
+      last_shift[k] = shift[k];
       position[k] += step;
       if (std::abs(step) > std::abs(position[k]) * 0x1p-52) moved += shift[k] * shift[k];
     }
@@ -178,14 +182,16 @@ Flock flock_from(const Tree& starts, size_t begin, size_t end) {
 
 Landings ascend(const Voters& voters, const Request& request, const Cover& cover,
                 const Tree& starts, const Pace& pace, const PathObserver& observer) {
-  constexpr size_t kSmallestFlock = 256, kLargestFlock = 16384, kFlocks = 16, kThinning = 4;
+  constexpr size_t kLargestFlock = 16384, kFlocks = 8, kThinning = 4;
+  // The more voters, the dearer a step, and the fewer paths are worth a thread.
+  const size_t smallest_flock = std::clamp<size_t>(200'000 / voters.count(), 16, 256);
   const size_t dim = starts.dim();
   UnionFind merges(starts.size());
   const Ascent ascent(voters, request, cover, pace, observer, merges);
   Flock survivors(dim), landed(dim);
   Progress progress(starts.size());
   for (size_t count = starts.size(); count > 0; count = survivors.size()) {
-    const size_t size = std::clamp(ceil_div(count, kFlocks), kSmallestFlock, kLargestFlock);
+    const size_t size = std::clamp(ceil_div(count, kFlocks), smallest_flock, kLargestFlock);
     const size_t flocks = ceil_div(count, size);
     std::vector<Flock> going(flocks, Flock(dim)), arrived = going;
     progress.next(flocks == 1 ? count : 0);

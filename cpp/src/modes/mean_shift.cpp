@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "base/progress.hpp"
 #include "base/require.hpp"
@@ -17,9 +16,11 @@ namespace {
 using std::size_t;
 
 // All paths first climb on rough shifts. The few distinct places where they land are then polished.
-constexpr double kRoughRtol = 8e-4, kFineRtol = 1e-8;
-constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.01, .stray = 1e-3};
-constexpr Pace kFine = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 1e-4, .stray = 1e-3};
+constexpr double kRoughRtol = 4e-3, kFineRtol = 1e-8;
+constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.02, .stray = 3e-3};
+// Paths go astray mostly on wide plateaus, which take more points than many dimensions ever have.
+constexpr Pace kBold = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.05, .stray = 1e-2};
+constexpr Pace kFine = {.tolerance = 1e-6, .noise = 1e-10, .merge_cell = 1e-3, .stray = 3e-3};
 // Where g jumps, the map from one position to the next does too, and only plain steps follow it.
 constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 1e-3};
 constexpr Pace kPlain = {.tolerance = 1e-6, .noise = 1e-10};
@@ -81,9 +82,7 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
     const Request rough = heading(voters, kRoughRtol);
     const Cover& cover = state.cover(rough);
     progress.next(0.85);
-    Pace pace = kRough;
-    if (getenv("VF_M")) pace.merge_cell = atof(getenv("VF_M"));
-    if (getenv("VF_S")) pace.stray = atof(getenv("VF_S"));
+    const Pace pace = voters.dim() > Tree::kFewDimensions ? kBold : kRough;
     landings = ascend(voters, rough, cover, tree, pace);
     follow(landings.end_of_slot);
     nudge(landings.ends, voters.scale);

@@ -15,6 +15,11 @@ constexpr bool has_finite_support(Kernel kernel) {
   return kernel != Kernel::gaussian && kernel != Kernel::exponential;
 }
 
+/// Then a group of voters wholly inside the support votes as one, at its centroid.
+constexpr bool is_linear_in_u(Kernel kernel) {
+  return kernel == Kernel::tophat || kernel == Kernel::epanechnikov;
+}
+
 /// Refuses kernels whose g = -k' is zero or unbounded.
 void require_mean_shift_kernel(Kernel kernel);
 

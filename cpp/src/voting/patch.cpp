@@ -89,7 +89,6 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
     input[k] = {cell(plan.voters.low[k]), cell(plan.voters.high[k]) + stencil_.order};
     output[k] = {cell(plan.queries.low[k]), cell(plan.queries.high[k]) + stencil_.order};
   }
-  if (getenv("VF_DBG")) printf("patch o%d res %.2f R %.1f cells %zu cost %.2fms\n", stencil_.order, stencil_.cells_per_bandwidth, stencil_.radius, cells_, plan.cost/1e6);
   const std::vector<double> taps = stencil_.taps();
   for (size_t channel = 0; channel < request.value_columns; ++channel) {
     grids_.emplace_back(cells_);
@@ -208,7 +207,8 @@ void Patch::answer(const Request& request, Strided queries, Range rows, char* do
       return good && (derivatives < 2 || gradient_passes(request, &channels[i]));
     };
     // Nearly always the whole chunk passes, and is finished in one sweep.
-    bool all_pass = count == chunk.size() && derivatives < 2 && !std::memchr(done + begin, 1, count);
+    bool all_pass =
+        count == chunk.size() && derivatives < 2 && !std::memchr(done + begin, 1, count);
     for (size_t g = 0; all_pass && g < least.size(); ++g) {
       double low, high;
       row_kernels().bounds({&channels[request.gauges[g].channel * kChunk], count, 1}, &low, &high);

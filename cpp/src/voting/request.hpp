@@ -61,8 +61,8 @@ class Finisher {
         log_scale_(request.log_scale),
         factor_(std::abs(log_scale_) < 600 ? std::exp(log_scale_) : 0) {}
 
-  /// Writes `count` rows of `out`. The channels are columns `step` apart, and have been multiplied by
-  /// exp(boost) to avoid underflow.
+  /// Writes `count` rows of `out`. The channels are columns `step` apart, and have been multiplied
+  /// by exp(boost) to avoid underflow.
   void operator()(const double* channels, std::size_t step, std::size_t count, double* out,
                   double boost = 0) const {
     const double factor = boost == 0 ? factor_ : 0, log_factor = log_scale_ - boost;

@@ -66,7 +66,8 @@ struct Located {
       Doubles positions[Dim];
       Doubles::batch_bool_type inside(true);
       for (size_t k = 0; k < Dim; ++k) {
-      __builtin_prefetch(first + (i + 2 * kChunk) * points.row_step + k * (points.row_step == 1 ? points.column_step : kLanes));
+        __builtin_prefetch(first + (i + 2 * kChunk) * points.row_step +
+                           k * (points.row_step == 1 ? points.column_step : kLanes));
         const Doubles x = load(&coordinates[k][i]);
         positions[k] = (x - layout.origin[k]) * layout.cells_per_unit[k];
         inside = inside & (x >= region.low[k]) & (x <= region.high[k]);
@@ -100,15 +101,17 @@ void spread(const SplineLayout& layout, double* grid, Range slab, const Region& 
   const Located<Dim> at(layout, region, points, rows, slab.begin + 1.0 - Order, slab.end);
   const size_t row_step = layout.shape[Dim - 1], plane_step = row_step * layout.shape[Dim > 2];
   const double* pieces = layout.pieces;
- const size_t spacing = layout.spacing;
+  const size_t spacing = layout.spacing;
 
- alignas(64) Weights<Order> along[kChunk][Dim];
+  alignas(64) Weights<Order> along[kChunk][Dim];
   for (size_t i = 0; Dim > 1 && i < at.count; ++i) {
     for (size_t k = 0; k < Dim; ++k) fill_weights<Order>(pieces, at.fractions[k][i], along[i][k]);
   }
-  for (size_t i = 0; i < at.count; ++i) { Doubles last[kCount];
+  for (size_t i = 0; i < at.count; ++i) {
+    Doubles last[kCount];
     for (size_t v = 0; v < kCount; ++v) {
-      last[v] = Dim > 1 ? load(along[i][Dim - 1] + v * kLanes) : weights_at<Order, 0>(pieces, at.fractions[0][i], v);
+      last[v] = Dim > 1 ? load(along[i][Dim - 1] + v * kLanes)
+                        : weights_at<Order, 0>(pieces, at.fractions[0][i], v);
       if (weights.data) last[v] *= weights.data[(rows.begin + at.picked[i]) * weights.row_step];
     }
     const auto add_row = [&](double* row, double factor) __attribute__((always_inline)) {

@@ -11,6 +11,7 @@ namespace votefield {
 /// A few nearby queries, and the batch of voters that waits to be summed at them.
 struct Tile {
   static constexpr std::size_t kQueries = 128;
+  static constexpr std::size_t kPadding = 32;
   static constexpr std::size_t kBatch = 256;
   /// Off a power of two, so that the columns of a batch fall into different cache sets.
   static constexpr std::size_t kBatchStride = kBatch + 16;
@@ -39,11 +40,19 @@ struct Tile {
   const double* value_columns;
   std::size_t column_stride, values;
 
-  // The queries. Columns are kQueries apart.
+  // The queries. Columns are kQueries apart, and repeat the first query up to a multiple of
+  // kPadding.
   std::size_t count;
   double* queries;
   double* sums;
   double *low, *high;
+  /// The length of the box's diagonal, in bandwidths.
+  double diameter;
+  /// In many dimensions a box bounds distances poorly. If `aimed`, the gap along this direction
+  /// (a unit vector, times `scale`) is used instead, but no less than the u between the boxes.
+  double* direction;
+  double leaf_gap;
+  bool aimed;
   /// Subtracted from all coordinates. For differences it must be so exactly.
   double* centre;
   Arithmetic arithmetic;
@@ -67,7 +76,7 @@ struct Tile {
 };
 
 struct TileKernels {
-  /// Moves into the batch the voters in slots [begin, end) whose u from the tile's box lies in
+  /// Moves into the batch the voters in slots [begin, end) whose least u from the tile lies in
   /// [near, far), and flushes it when it is full. Returns a bound on the votes of those farther
   /// out, in units of k(far), if `bound_rest`.
   double (*select)(Tile& tile, std::size_t begin, std::size_t end, double near, double far,

@@ -214,6 +214,7 @@ void sum_batch(Tile& tile) {
 
 void flush(Tile& tile) {
   if (tile.waiting == 0) return;
+
   switch (tile.arithmetic) {
     case Tile::Arithmetic::float_products:
       sum_batch<float, true>(tile);
@@ -237,37 +238,92 @@ VOTEFIELD_INLINE Doubles vote_bound(const Tile& tile, Doubles u, double far) {
   return gaussian && slopes ? bound * sqrt(min(u, Doubles(far + 1200))) : bound;
 }
 
+// Voters or queries looked at together, in vectors.
+constexpr size_t kGroup = 4;
+using Group = Doubles[kGroup];
+
+VOTEFIELD_INLINE void project(const Tile& tile, const double* columns, size_t stride,
+                              Group& along) {
+  for (Doubles& sum : along) sum = 0.0;
+  for (size_t k = 0; k < tile.dim; ++k) {
+    const Doubles low(tile.low[k]), direction(tile.direction[k]);
+    for (size_t j = 0; j < kGroup; ++j) {
+      along[j] = fma(load(columns + k * stride + j * kLanes) - low, direction, along[j]);
+    }
+  }
+}
+
+// How far the queries reach from the tile's low corner along its direction, with room for rounding.
+double reach_along_direction(const Tile& tile) {
+  Doubles reach(-__builtin_inf());
+  for (size_t first = 0; first < tile.count; first += kGroup * kLanes) {
+    Group along;
+    project(tile, tile.queries + first, Tile::kQueries, along);
+    for (const Doubles& part : along) reach = max(reach, part);
+  }
+  return reduce_max(reach) + 1e-12 * tile.diameter;
+}
+
+// Lower bounds on u between any query and the voters from `slot` on.
+VOTEFIELD_INLINE void bound_gaps(const Tile& tile, size_t slot, double reach, Group& u) {
+  const Doubles zero(0.0);
+  const double* columns = tile.voter_columns + slot;
+  if (tile.aimed) {
+    project(tile, columns, tile.column_stride, u);
+    for (Doubles& gap : u)
+      gap = max((gap - reach) * max(gap - reach, zero), Doubles(tile.leaf_gap));
+    return;
+  }
+  for (Doubles& sum : u) sum = zero;
+  for (size_t k = 0; k < tile.dim; ++k) {
+    const Doubles low(tile.low[k]), high(tile.high[k]), scale(tile.scale[k]);
+    for (size_t j = 0; j < kGroup; ++j) {
+      const Doubles x = load(columns + k * tile.column_stride + j * kLanes);
+      const Doubles gap = max(max(low - x, x - high), zero) * scale;
+      u[j] = fma(gap, gap, u[j]);
+    }
+  }
+}
+
 double select_voters(Tile& tile, size_t begin, size_t end, double near, double far,
                      bool bound_rest) {
-  const size_t dim = tile.dim, stride = tile.column_stride;
-  const Doubles zero(0.0);
+  const size_t dim = tile.dim, values = tile.values, stride = tile.column_stride;
+  const double reach = tile.aimed ? reach_along_direction(tile) : 0;
   Doubles rest(0.0);
-  for (size_t slot = begin; slot < end; slot += kLanes) {
-    Doubles u(0.0);
-    for (size_t k = 0; k < dim; ++k) {
-      const Doubles x = load(tile.voter_columns + k * stride + slot);
-      const Doubles gap = max(max(tile.low[k] - x, x - tile.high[k]), zero) * tile.scale[k];
-      u = fma(gap, gap, u);
+  for (size_t first = begin; first < end; first += kGroup * kLanes) {
+    Group u, slots;
+    bound_gaps(tile, first, reach, u);
+    Doubles::batch_bool_type chosen[kGroup];
+    size_t places[kGroup + 1] = {tile.waiting};
+    for (size_t j = 0; j < kGroup; ++j) {
+      slots[j] =
+          lane_numbers<double>() + static_cast<double>(static_cast<long>(first + j * kLanes));
+      const auto real = slots[j] < static_cast<double>(static_cast<long>(end));
+      if (bound_rest) {
+        const Doubles bound = vote_bound(tile, max(u[j], Doubles(far)), far);
+        rest += select(real & (u[j] >= far), load(tile.weights + first + j * kLanes) * bound,
+                       Doubles(0.0));
+      }
+      chosen[j] = real & (u[j] >= near) & (u[j] < far);
+      places[j + 1] = places[j] + __builtin_popcountll(chosen[j].mask());
     }
-    const Doubles slots = lane_numbers<double>() + static_cast<double>(slot);
-    const auto real = slots < static_cast<double>(end);
-    if (bound_rest) {
-      const Doubles bound = load(tile.weights + slot) * vote_bound(tile, max(u, Doubles(far)), far);
-      rest += select(real & (u >= far), bound, zero);
-    }
-    const auto chosen = real & (u >= near) & (u < far);
-    if (none(chosen)) continue;
+    if (places[kGroup] == places[0]) continue;
 
-    double* to = tile.batch + tile.waiting;
-    for (size_t k = 0; k < dim; ++k, to += kStride) {
-      store_marked(to, load(tile.voter_columns + k * stride + slot), chosen);
+    double* to = tile.batch;
+    const auto append = [&](const auto& vector) __attribute__((always_inline)) {
+      for (size_t j = 0; j < kGroup; ++j) store_marked(to + places[j], vector(j), chosen[j]);
+      to += kStride;
+    };
+    const double *voters = tile.voter_columns + first, *payload = tile.value_columns + first;
+    for (size_t k = 0; k < dim; ++k) {
+      append([&](size_t j) { return load(voters + k * stride + j * kLanes); });
     }
-    for (size_t c = 0; c < tile.values; ++c, to += kStride) {
-      store_marked(to, load(tile.value_columns + c * stride + slot), chosen);
+    for (size_t c = 0; c < values; ++c) {
+      append([&](size_t j) { return load(payload + c * stride + j * kLanes); });
     }
-    if (tile.sums_wanted == Sums::mutual) store_marked(to, slots, chosen);
-    tile.waiting += __builtin_popcountll(chosen.mask());
-    if (tile.waiting > Tile::kBatch - kLanes) flush(tile);
+    if (tile.sums_wanted == Sums::mutual) append([&](size_t j) { return slots[j]; });
+    tile.waiting = places[kGroup];
+    if (tile.waiting > Tile::kBatch - kGroup * kLanes) flush(tile);
   }
   return reduce_add(rest);
 }

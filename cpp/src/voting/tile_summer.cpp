@@ -17,6 +17,7 @@ namespace {
 using std::size_t;
 using Arithmetic = Tile::Arithmetic;
 
+constexpr size_t kVectorOfFloats = 16;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Beyond this decay every vote underflows.
@@ -70,6 +71,8 @@ TileSummer::TileSummer(const SortedVotes& votes)
       {&tile_.query_weights, Tile::kQueries},
       {&tile_.low, dim},
       {&tile_.high, dim},
+      {&tile_.direction, dim},
+      {&mean_offset_, dim},
       {&tile_.centre, dim}};
   size_t total = 0;
   for (const auto& part : parts) total += part.second;
@@ -79,8 +82,9 @@ TileSummer::TileSummer(const SortedVotes& votes)
 }
 
 void TileSummer::load(const Tree& queries, std::span<const std::uint32_t> slots) {
-  const size_t count = tile_.count = slots.size(), padded = ceil_div(count, 16) * 16;
-  double magnitude = 1;
+  const size_t count = tile_.count = slots.size(),
+               padded = ceil_div(count, Tile::kPadding) * Tile::kPadding;
+  double magnitude = 1, diagonal = 0;
   for (size_t k = 0; k < tile_.dim; ++k) {
     const double* from = queries.column(k);
     double* to = tile_.queries + k * Tile::kQueries;
@@ -91,13 +95,17 @@ void TileSummer::load(const Tree& queries, std::span<const std::uint32_t> slots)
       high = std::max(high, to[i]);
     }
     std::fill(to + count, to + padded, to[0]);
+    if (tile_.dim > Tree::kFewDimensions)
+      mean_offset_[k] = std::reduce(to, to + count) / count - low;
     tile_.low[k] = low;
     tile_.high[k] = high;
+    diagonal += std::pow((high - low) * tile_.scale[k], 2);
     if (votes_.voters.sheared) magnitude += 4 * std::max(-low, high);
   }
   for (size_t c = 0; c < channels_; ++c) std::fill_n(tile_.sums + c * Tile::kQueries, padded, 0.0);
   // A point exactly one bandwidth away must be outside, however u was rounded.
   tile_.edge = 1 - std::min((tile_.dim + 4) * magnitude * kEpsilon, 1e-11);
+  tile_.diameter = std::sqrt(diagonal);
   tile_.boost = 0;
   used_floats_ = false;
 }
@@ -107,13 +115,9 @@ void TileSummer::choose_arithmetic(double far) {
   tile_.arithmetic = Arithmetic::differences;
   if (tile_.kernel == Kernel::gaussian && request_.payload != Payload::gradient &&
       tile_.boost == 0) {
-    double radius = 0;
-    for (size_t k = 0; k < dim; ++k) {
-      radius += std::pow((tile_.high[k] - tile_.low[k]) / 2 * tile_.scale[k], 2);
-    }
-    // Queries lie within `radius` of the centre and voters within that and `far`; each product and
-    // square is rounded, and each batch is added up at the same precision.
-    const double span = 2 * std::sqrt(radius) + std::sqrt(far);
+    // Queries lie within half the diameter of the centre and voters within that and `far`; each
+    // product and square is rounded, and each batch is added up at the same precision.
+    const double span = tile_.diameter + std::sqrt(far);
     const double roundings = (dim / 4.0 + 1.5) * span * span + 48;
     const double allowed = request_.rtol / 4;
     if (roundings * kEpsilon / 2 <= allowed) tile_.arithmetic = Arithmetic::double_products;
@@ -157,11 +161,27 @@ bool TileSummer::encloses(size_t node) const {
   return u * kSlack < tile_.edge;
 }
 
-double TileSummer::select(Range slots, double near, double far, bool bound_rest) {
+void TileSummer::aim_at(size_t node) {
+  double length = 0;
+  for (size_t k = 0; k < tile_.dim; ++k) {
+    tile_.direction[k] =
+        (votes_.sorted.centroid(node)[k] + (tree_.low(node)[k] - tile_.low[k]) - mean_offset_[k]) *
+        tile_.scale[k];
+    length += tile_.direction[k] * tile_.direction[k];
+  }
+  tile_.aimed = length > 0.25 && length < kInfinity;
+  tile_.leaf_gap = squared_gap(node);
+  const double factor = tile_.aimed ? 1 / (std::sqrt(length) * kSlack) : 0;
+  for (size_t k = 0; k < tile_.dim; ++k) tile_.direction[k] *= factor * tile_.scale[k];
+}
+
+double TileSummer::select(size_t leaf, double near, double far, bool bound_rest) {
   constexpr size_t kPiece = 1024, kWorkBetweenCheckpoints = 1 << 17;
+  const Tree::Node& slots = tree_.nodes()[leaf];
+  if (tile_.dim > Tree::kFewDimensions && leaf > 0) aim_at(leaf);
   double rest = 0;
   for (size_t begin = slots.begin; begin < slots.end; begin += kPiece) {
-    const size_t end = std::min(slots.end, begin + kPiece);
+    const size_t end = std::min<size_t>(slots.end, begin + kPiece);
     rest += tile_kernels().select(tile_, begin, end, near, far, bound_rest);
     work_since_checkpoint_ += (end - begin) * (tile_.dim + channels_);
     if (work_since_checkpoint_ < kWorkBetweenCheckpoints) continue;
@@ -172,7 +192,8 @@ double TileSummer::select(Range slots, double near, double far, bool bound_rest)
 }
 
 void TileSummer::sum_within_support() {
-  const bool has_centroids = !votes_.sorted.node_centroids.empty() && !request_.values.data;
+  const bool has_centroids = is_linear_in_u(tile_.kernel) &&
+                             !votes_.sorted.node_centroids.empty() && !request_.values.data;
   choose_arithmetic(1);
   enclosed_.clear();
   tree_.walk([&](std::uint32_t index) {
@@ -181,8 +202,7 @@ void TileSummer::sum_within_support() {
       enclosed_.push_back(index);
       return false;
     }
-    const Tree::Node& node = tree_.nodes()[index];
-    if (node.is_leaf()) select({node.begin, node.end}, 0, 1, false);
+    if (tree_.nodes()[index].is_leaf()) select(index, 0, 1, false);
     return true;
   });
   tile_kernels().flush(tile_);
@@ -193,7 +213,7 @@ void TileSummer::sum_centroids(const std::vector<std::uint32_t>& nodes) {
   const size_t dim = tile_.dim;
   tile_.centroids = true;
   for (const std::uint32_t node : nodes) {
-    const double* centroid = &votes_.sorted.node_centroids[node * (dim + 1)];
+    const double* centroid = votes_.sorted.centroid(node);
     double* to = tile_.batch + tile_.waiting;
     for (size_t k = 0; k < dim; ++k) {
       to[k * Tile::kBatchStride] = tree_.low(node)[k] - tile_.centre[k] + centroid[k];
@@ -216,7 +236,6 @@ double TileSummer::sum_shell(double near, double reach) {
   const double small_weight = 2 * votes_.voters.total_weight / tree_.size();
   choose_arithmetic(far);
   double rest = 0;
-  Range run;
   tree_.walk([&](std::uint32_t index) {
     const double u = squared_gap(index);
     if (u > far * kSlack) {
@@ -227,18 +246,43 @@ double TileSummer::sum_shell(double near, double reach) {
         return false;
       }
     }
-    const Tree::Node& node = tree_.nodes()[index];
-    if (!node.is_leaf()) return true;
-    if (node.begin != run.end) {
-      rest += select(run, near, far, true);
-      run.begin = node.begin;
-    }
-    run.end = node.end;
-    return false;
+    if (tree_.nodes()[index].is_leaf()) rest += select(index, near, far, true);
+    return true;
   });
-  rest += select(run, near, far, true);
   tile_kernels().flush(tile_);
   return rest;
+}
+
+// Sums the voters in `slots`, leaving out votes whose decay is beyond `reach`.
+void TileSummer::sum_to_fixed_reach(double reach, Range slots) {
+  const double far =
+      has_finite_support(tile_.kernel) ? 1 : squared_distance_at(tile_.kernel, reach);
+  choose_arithmetic(far);
+  tree_.walk([&](std::uint32_t index) {
+    const Tree::Node& node = tree_.nodes()[index];
+    if (node.end <= slots.begin || node.begin >= slots.end || squared_gap(index) >= far)
+      return false;
+    if (node.is_leaf()) select(index, 0, far, false);
+    return true;
+  });
+  tile_kernels().flush(tile_);
+}
+
+// In many dimensions the bounds on the voters left out are so loose that shells take in several
+// times too many. A heading can do with an estimate: what lies beyond a plane at some decay adds no
+// more than the peak density, decayed as much. That is set against a fair part of one vote, which a
+// path that started at a voter nearly always collects. Returns the slots that did not.
+std::span<std::uint32_t> TileSummer::answer_by_estimate(std::span<std::uint32_t> slots,
+                                                        double* out) {
+  const double least = votes_.voters.total_weight / votes_.voters.count() / 2;
+  const double reach = std::log(votes_.sorted.peak_estimate / least / skip_tolerance(request_));
+  sum_to_fixed_reach(reach, {0, tree_.size()});
+  size_t lost = 0;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    finish_(tile_.sums + i, Tile::kQueries, 1, out + slots[i] * request_.outputs);
+    if (tile_.sums[i] < least) slots[lost++] = slots[i];
+  }
+  return slots.first(lost);
 }
 
 // The smallest sum of term sizes in the tile, as a multiple of the largest term per unit of weight.
@@ -310,10 +354,80 @@ double TileSummer::nearest_decay(double limit) const {
   return best < squared_distance_at(tile_.kernel, limit) ? decay_at(tile_.kernel, best) : limit;
 }
 
-void TileSummer::answer(const Tree& queries, std::span<const std::uint32_t> slots, double* out) {
+// Queries much sparser than the voters make a wide tile, most of whose voters reach few of them.
+std::optional<size_t> TileSummer::axis_to_halve() const {
+  constexpr double kManyVoters = 512;
+  if (tile_.count <= kVectorOfFloats || tile_.dim > Tree::kFewDimensions) return {};
+  const auto extent = [&](size_t k) { return (tile_.high[k] - tile_.low[k]) * tile_.scale[k]; };
+  size_t widest = 0;
+  for (size_t k = 1; k < tile_.dim; ++k) widest = extent(k) > extent(widest) ? k : widest;
+  const double far = has_finite_support(tile_.kernel) ? 1 : squared_distance_at(tile_.kernel, 12);
+  // With centroids, only the voters in a band as thick as the tile is wide cost anything.
+  if (!is_linear_in_u(tile_.kernel) && extent(widest) < std::sqrt(far) / 2) return {};
+  double voters = 0;
+  tree_.walk([&](std::uint32_t index) {
+    if (voters > kManyVoters || squared_gap(index) > far) return false;
+    if (tree_.nodes()[index].is_leaf()) voters += tree_.nodes()[index].size();
+    return true;
+  });
+  return voters > kManyVoters ? std::optional(widest) : std::nullopt;
+}
+
+// In many dimensions a leaf often holds a few points of another cluster, which would bring all that
+// cluster's voters to the whole tile. Moves them to the back, and returns how many are left in
+// front.
+size_t TileSummer::set_strays_aside(std::span<std::uint32_t> slots) const {
+  constexpr double kStrayRatio = 3, kNeverStray = 16;  // in u
+  const size_t count = slots.size();
+  if (count <= kVectorOfFloats || tile_.dim <= Tree::kFewDimensions) return count;
+  double distances[Tile::kQueries], sorted[Tile::kQueries];
+  const auto measure_from = [&](const auto& coordinate) {
+    std::fill_n(distances, count, 0.0);
+    for (size_t k = 0; k < tile_.dim; ++k) {
+      const double *column = tile_.queries + k * Tile::kQueries, from = coordinate(k),
+                   scale = tile_.scale[k];
+      for (size_t i = 0; i < count; ++i) distances[i] += std::pow((column[i] - from) * scale, 2);
+    }
+  };
+  measure_from([&](size_t k) { return tile_.low[k] + mean_offset_[k]; });
+  const size_t central = std::min_element(distances, distances + count) - distances;
+  measure_from([&](size_t k) { return tile_.queries[k * Tile::kQueries + central]; });
+  std::copy_n(distances, count, sorted);
+  std::nth_element(sorted, sorted + count / 3, sorted + count);
+  const double limit = std::max(kStrayRatio * sorted[count / 3], kNeverStray);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (distances[i] <= limit) std::swap(slots[kept++], slots[i]);
+  }
+  return kept;
+}
+
+void TileSummer::answer(const Tree& queries, std::span<std::uint32_t> slots, double* out) {
+  load(queries, slots);
+  if (const size_t kept = set_strays_aside(slots); kept < slots.size()) {
+    answer(queries, slots.first(kept), out);
+    return answer(queries, slots.subspan(kept), out);
+  }
+  if (request_.payload == Payload::heading && tile_.kernel == Kernel::gaussian &&
+      tile_.dim > Tree::kFewDimensions) {
+    slots = answer_by_estimate(slots, out);
+    if (slots.empty()) return;
+    load(queries, slots);
+  }
+  const auto axis = &queries == &tree_ ? std::nullopt : axis_to_halve();
+  if (!axis) return answer_loaded(queries, slots, out);
+  const size_t half = ceil_div(slots.size(), 2 * kVectorOfFloats) * kVectorOfFloats;
+  std::ranges::nth_element(
+      slots, slots.begin() + half, {},
+      [column = queries.column(*axis)](std::uint32_t slot) { return column[slot]; });
+  answer(queries, slots.first(half), out);
+  answer(queries, slots.subspan(half), out);
+}
+
+void TileSummer::answer_loaded(const Tree& queries, std::span<const std::uint32_t> slots,
+                               double* out) {
   const auto row = [&](std::uint32_t slot) { return out + slot * request_.outputs; };
   const double total_weight = votes_.voters.total_weight;
-  load(queries, slots);
   bool may_underflow = false;
   if (has_finite_support(tile_.kernel)) {
     sum_within_support();
@@ -348,8 +462,9 @@ void TileSummer::answer(const Tree& queries, std::span<const std::uint32_t> slot
   }
 }
 
-void TileSummer::exchange(const Tree::Node& leaf, double reach, double* own, std::int64_t* ballots,
+void TileSummer::exchange(size_t leaf_index, double reach, double* own, std::int64_t* ballots,
                           double ballots_per_weight) {
+  const Tree::Node& leaf = tree_.nodes()[leaf_index];
   std::uint32_t slots[Tile::kQueries];
   std::iota(slots, slots + leaf.size(), leaf.begin);
   load(tree_, {slots, leaf.size()});
@@ -357,21 +472,10 @@ void TileSummer::exchange(const Tree::Node& leaf, double reach, double* own, std
   std::copy_n(tile_.weights + leaf.begin, leaf.size(), tile_.query_weights);
   tile_.ballots = ballots;
   tile_.ballots_per_weight = ballots_per_weight;
-  const double far =
-      has_finite_support(tile_.kernel) ? 1 : squared_distance_at(tile_.kernel, reach);
-  choose_arithmetic(far);
-
   tile_.sums_wanted = Tile::Sums::mutual;
-  tree_.walk([&](std::uint32_t index) {
-    const Tree::Node& node = tree_.nodes()[index];
-    if (node.end <= leaf.end || squared_gap(index) >= far) return false;
-    if (node.is_leaf()) select({node.begin, node.end}, 0, far, false);
-    return true;
-  });
-  tile_kernels().flush(tile_);
+  sum_to_fixed_reach(reach, {leaf.end, tree_.size()});
   tile_.sums_wanted = Tile::Sums::values;
-  select({leaf.begin, leaf.end}, 0, far, false);
-  tile_kernels().flush(tile_);
+  sum_to_fixed_reach(reach, {leaf.begin, leaf.end});
   std::copy_n(tile_.sums, leaf.size(), own + leaf.begin);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,11 +32,12 @@ class TileSummer {
   explicit TileSummer(const SortedVotes& votes);
 
   /// Writes the results for `slots` of `queries`, at most Tile::kQueries, to their rows of `out`.
-  void answer(const Tree& queries, std::span<const std::uint32_t> slots, double* out);
+  /// It may reorder `slots`.
+  void answer(const Tree& queries, std::span<std::uint32_t> slots, double* out);
 
   /// When the voters are the queries: sums within `leaf` and between it and all later slots, out to
   /// `reach` in decay. The leaf's share goes to `own`, the later slots' to `ballots`.
-  void exchange(const Tree::Node& leaf, double reach, double* own, std::int64_t* ballots,
+  void exchange(std::size_t leaf, double reach, double* own, std::int64_t* ballots,
                 double ballots_per_weight);
 
   /// The share of rtol that voters left out may use up.
@@ -46,11 +48,17 @@ class TileSummer {
   void choose_arithmetic(double far);
   double squared_gap(std::size_t node) const;
   bool encloses(std::size_t node) const;
-  double select(Range slots, double near, double far, bool bound_rest);
+  std::optional<std::size_t> axis_to_halve() const;
+  void answer_loaded(const Tree& queries, std::span<const std::uint32_t> slots, double* out);
+  std::size_t set_strays_aside(std::span<std::uint32_t> slots) const;
+  void aim_at(std::size_t node);
+  double select(std::size_t leaf, double near, double far, bool bound_rest);
   void sum_within_support();
   void sum_centroids(const std::vector<std::uint32_t>& nodes);
   double sum_shell(double near, double reach);
   bool sum_shells();
+  void sum_to_fixed_reach(double reach, Range slots);
+  std::span<std::uint32_t> answer_by_estimate(std::span<std::uint32_t> slots, double* out);
   double least_size() const;
   double nearest_decay(double limit) const;
 
@@ -61,6 +69,7 @@ class TileSummer {
   std::size_t channels_;
   Buffer<double> memory_;
   Tile tile_;
+  double* mean_offset_;  // the mean of the queries, less their low corner
   bool used_floats_ = false;
   std::size_t work_since_checkpoint_ = 0;
   std::vector<std::uint32_t> enclosed_;

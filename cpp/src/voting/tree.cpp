@@ -28,14 +28,14 @@ Tree::Tree(const Cloud& cloud, std::span<const double> scale, bool split) : dim_
 
 void Tree::build(const Cloud& cloud, std::span<const double> scale, bool split) {
   const std::size_t count = cloud.rows.count;
-  stride_ = (ceil_div(count, kPadding) + 1) * kPadding;
+  stride_ = ceil_div(count, 8) * 8 + kPadding;
   columns_ = Buffer<double>(dim_ * stride_);
   row_of_slot_ = Buffer<std::uint32_t>(count);
   for (std::size_t k = 0; k < dim_; ++k) {
     std::fill_n(&columns_[k * stride_ + count], stride_ - count, 0.0);
   }
   // Boxes prune little in many dimensions, where larger tiles pay more.
-  const bool small_leaves = dim_ <= 3 && count > kMaxLeaf;
+  const bool small_leaves = dim_ <= kFewDimensions && count > kMaxLeaf;
   const std::size_t leaf_size = !split ? count : small_leaves ? kMaxLeaf / 2 : kMaxLeaf;
   nodes_ = build_nodes(cloud, scale, leaf_size, {columns_.data(), stride_, row_of_slot_.data()});
   fit_boxes();

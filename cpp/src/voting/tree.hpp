@@ -10,8 +10,8 @@
 
 namespace votefield {
 
-/// A kd-tree whose points are stored by columns, in tree order. A position in that order is a slot.
-/// Where many rows repeat, equal ones share a slot.
+/// A binary space partition whose points are stored by columns, in tree order. A position in that
+/// order is a slot. Where many rows repeat, equal ones share a slot.
 class Tree {
  public:
   /// Children come after their parent; node 0 is the root.
@@ -21,11 +21,13 @@ class Tree {
     std::size_t size() const { return end - begin; }
   };
 
+  /// Up to here nodes are split along the axes, and their boxes bound distances well.
+  static constexpr std::size_t kFewDimensions = 3;
   static constexpr std::size_t kMaxLeaf = 128;
   /// Paths from the root are shorter than this.
   static constexpr std::size_t kMaxDepth = 256;
   /// Readable values past the end of each column.
-  static constexpr std::size_t kPadding = 8;
+  static constexpr std::size_t kPadding = 32;
 
   /// With `split` false the root is the only node, which serves a few queries best.
   Tree(const Cloud& cloud, std::span<const double> scale, bool split = true);

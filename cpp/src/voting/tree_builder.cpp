@@ -1,103 +1,23 @@
 #include "voting/tree_builder.hpp"
 
-#include <array>
 #include <bit>
 #include <utility>
 
 #include "base/parallel.hpp"
 #include "voting/row_kernels.hpp"
+#include "voting/split_keys.hpp"
 
-// In up to three dimensions, one counting sort on a Morton key makes many levels of midpoint splits
-// at once. In more, each pass makes one split, at the mean of the widest axis.
+// Each pass is a counting sort of one node's points by a key, whose bits are successive splits.
 
 namespace votefield {
 namespace {
 
 using std::size_t;
 using std::uint32_t;
-using Key = std::uint16_t;
 
-constexpr size_t kMortonDims = 3, kMaxKeyBits = 11;
 constexpr size_t kChunk = 1 << 15;
 // Past this depth nodes are halved by count, which bounds the depth for any data.
 constexpr size_t kLastSortedDepth = Tree::kMaxDepth - 64;
-
-class KeyMaker {
- public:
-  KeyMaker(Strided points, size_t count, const Box& box, std::span<const double> scale,
-           size_t wanted_bits)
-      : points_(points), morton_(scale.size() <= kMortonDims) {
-    constexpr double kNoExtent = 1e-100;
-    const size_t dim = scale.size();
-    std::array<size_t, kMortonDims> axis_bits = {};
-    std::array<size_t, kMaxKeyBits> split_axes;
-    const auto extent = [&](size_t k) {
-      return (box.high[k] - box.low[k]) * scale[k] / (morton_ ? 1 << axis_bits[k] : 1);
-    };
-    for (; bits < (morton_ ? wanted_bits : 1); ++bits) {
-      size_t widest = 0;
-      for (size_t k = 1; k < dim; ++k) widest = extent(k) > extent(widest) ? k : widest;
-      if (extent(widest) < kNoExtent) break;
-      split_axes[bits] = widest;
-      if (morton_) ++axis_bits[widest];
-    }
-    if (bits == 0) return;
-    if (!morton_) {
-      Axis& axis = axes_[used_++];
-      axis.index = split_axes[0];
-      double sum = 0;
-      for (size_t i = 0; i < count; ++i) sum += points(i, axis.index) - box.low[axis.index];
-      axis.origin = box.low[axis.index] + sum / count;
-      return;
-    }
-    for (size_t k = 0; k < dim; ++k) {
-      if (axis_bits[k] == 0) continue;
-      Axis& axis = axes_[used_++];
-      axis.index = k;
-      axis.origin = box.low[k];
-      axis.cells_per_unit = (1 << axis_bits[k]) / (box.high[k] - box.low[k]);
-      axis.key_of_cell[0] = 0;
-      size_t cells = 1;
-      for (size_t bit = 0; bit < bits; ++bit) {
-        if (split_axes[bits - 1 - bit] != k) continue;
-        for (size_t c = 0; c < cells; ++c) {
-          axis.key_of_cell[cells + c] = axis.key_of_cell[c] | 1 << bit;
-        }
-        cells *= 2;
-      }
-      axis.key_of_cell[cells] = axis.key_of_cell[cells - 1];
-    }
-  }
-
-  void fill(size_t begin, size_t end, Key* __restrict keys) const {
-    std::fill(keys + begin, keys + end, 0);
-    for (const Axis& axis : std::span(axes_.data(), used_)) {
-      const double* column = points_.data + axis.index * points_.column_step;
-      const size_t step = points_.row_step;
-      if (!morton_) {
-        for (size_t i = begin; i < end; ++i) keys[i] = column[i * step] > axis.origin;
-        continue;
-      }
-      const double origin = axis.origin, cells_per_unit = axis.cells_per_unit;
-      for (size_t i = begin; i < end; ++i) {
-        keys[i] |= axis.key_of_cell[static_cast<int>((column[i * step] - origin) * cells_per_unit)];
-      }
-    }
-  }
-
-  size_t bits = 0;
-
- private:
-  struct Axis {
-    size_t index;
-    double origin, cells_per_unit;
-    std::array<Key, (1 << kMaxKeyBits) + 1> key_of_cell;
-  };
-  Strided points_;
-  bool morton_;
-  std::array<Axis, kMortonDims> axes_;
-  size_t used_ = 0;
-};
 
 // A node that is still too large for a leaf.
 struct Unfinished {
@@ -112,15 +32,22 @@ class Builder {
 
   // Sorts the node's points, given by `points` and `rows` (0, 1, 2, ... if null), into its slots.
   void sort(Unfinished job, Strided points, const uint32_t* rows, const Box& box) {
+    const size_t count = nodes[job.node].size();
+    const bool splits = count > leaf_size_ && job.depth <= kLastSortedDepth;
+    if (splits && scale_.size() > Tree::kFewDimensions) {
+      return sort_by(TwoMeansKeys(points, count, scale_), job, points, rows);
+    }
+    const size_t bits = splits ? std::bit_width(count / leaf_size_) + 2 : 0;
+    sort_by(MortonKeys(points, box, scale_, bits), job, points, rows);
+  }
+
+  template <class Keys>
+  void sort_by(const Keys& maker, Unfinished job, Strided points, const uint32_t* rows) {
     const Tree::Node node = nodes[job.node];
     const size_t count = node.size(), chunks = ceil_div(count, kChunk);
-    const size_t wanted_bits = count <= leaf_size_ || job.depth > kLastSortedDepth
-                                   ? 0
-                                   : std::bit_width(count / leaf_size_) + 2;
-    const KeyMaker maker(points, count, box, scale_, std::min(wanted_bits, kMaxKeyBits));
     const size_t buckets = size_t{1} << maker.bits;
 
-    if (keys_.size() < count) keys_ = Buffer<Key>(count);
+    if (keys_.size() < count) keys_ = Buffer<SplitKey>(count);
     cursors_.assign(chunks * buckets, 0);
     parallel_ranges(count, kChunk, [&](size_t begin, size_t end) {
       maker.fill(begin, end, keys_.data());
@@ -212,7 +139,7 @@ class Builder {
   std::span<const double> scale_;
   size_t leaf_size_;
   Slots slots_;
-  Buffer<Key> keys_;
+  Buffer<SplitKey> keys_;
   Buffer<uint32_t> rows_;
   Buffer<double> columns_;
   Box box_;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "voting/kernel.hpp"
 
 namespace votefield {
 namespace {
@@ -52,6 +53,18 @@ void fill_centroids(VoterTree& sorted, std::span<const double> scale) {
   }
 }
 
+// The most that any node would add up to at its centroid, were it a round Gaussian, and at least
+// the heaviest voter.
+double estimate_peak(const VoterTree& sorted) {
+  const double dim = sorted.tree.dim();
+  double peak = std::ranges::max(sorted.weights);
+  for (std::size_t node = 0; node < sorted.node_weights.size(); ++node) {
+    const double variance = sorted.centroid(node)[sorted.tree.dim()] / dim;
+    peak = std::max(peak, sorted.node_weights[node] * std::pow(1 + variance, -dim / 2));
+  }
+  return peak;
+}
+
 }  // namespace
 
 VoterTree::VoterTree(const Voters& voters, bool split)
@@ -63,8 +76,10 @@ VoterTree::VoterTree(const Voters& voters, bool split)
     node_weights[index] = node.is_leaf() ? std::reduce(&weights[node.begin], &weights[node.end])
                                          : node_weights[node.left] + node_weights[node.right];
   }
-  const bool linear_in_u = voters.kernel == Kernel::tophat || voters.kernel == Kernel::epanechnikov;
-  if (linear_in_u && node_weights.size() > 1) fill_centroids(*this, voters.scale);
+  const bool wanted = is_linear_in_u(voters.kernel) || tree.dim() > Tree::kFewDimensions;
+  if (wanted && node_weights.size() > 1) fill_centroids(*this, voters.scale);
+  const bool estimable = tree.dim() > Tree::kFewDimensions && !node_centroids.empty();
+  peak_estimate = estimable ? estimate_peak(*this) : voters.total_weight;
 }
 
 }  // namespace votefield

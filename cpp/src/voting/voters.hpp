@@ -19,9 +19,15 @@ struct VoterTree {
   Tree tree;
   Buffer<double> weights;
   std::vector<double> node_weights;
-  /// For kernels that are linear in u, `dim + 1` values a node: its centroid less its low corner,
-  /// then the mean u from the centroid. A node wholly inside the support votes as that one point.
+  /// In many dimensions: about the largest Gaussian sum anywhere. Otherwise the total weight.
+  double peak_estimate;
+  /// Left empty where nothing reads them.
   std::vector<double> node_centroids;
+
+  /// The node's centroid less its low corner, then the mean u from the centroid.
+  const double* centroid(std::size_t node) const {
+    return &node_centroids[node * (tree.dim() + 1)];
+  }
 };
 
 /// Weighted points in a Frame's coordinates, and the kernel that they vote with.
