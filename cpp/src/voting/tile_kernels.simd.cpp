@@ -116,15 +116,11 @@ VOTEFIELD_INLINE void vote_block(const Tile& tile, size_t dim, const Vec<T>* que
 
 template <class T>
 void cast_votes_back(const Tile& tile, const Operands<T>& operands) {
-  constexpr size_t kWidth = Vec<T>::size;
   const double* slots = tile.batch + (tile.dim + tile.values) * kStride;
-  for (size_t first = 0; first < tile.waiting; first += kWidth) {
-    T totals[kWidth];
-    store(totals, xsimd::haddp(operands.votes_back + first));
-    for (size_t j = 0; j < kWidth && first + j < tile.waiting; ++j) {
-      tile.ballots[static_cast<std::int64_t>(slots[first + j])] +=
-          static_cast<std::int64_t>(totals[j] * tile.ballots_per_weight);
-    }
+  // Not xsimd::haddp: for AVX-512 floats, version 14.1 returns its lanes out of order.
+  for (size_t j = 0; j < tile.waiting; ++j) {
+    tile.ballots[static_cast<std::int64_t>(slots[j])] +=
+        static_cast<std::int64_t>(reduce_add(operands.votes_back[j]) * tile.ballots_per_weight);
   }
 }
 
@@ -137,7 +133,7 @@ void sum_batch(Tile& shared) {
   const size_t dim = tile.dim, channels = kSlopes ? 1 + dim * (kSizes ? 2 : 1) : tile.values;
   const Operands<T> operands = prepare_batch<T, Products>(shared, channels);
   V *queries = operands.queries, *sums = operands.sums;
-  for (size_t j = 0; kMutual && j < (tile.waiting + 15) / 16 * 16; ++j) {
+  for (size_t j = 0; kMutual && j < operands.count; ++j) {
     operands.votes_back[j] = V(0);
   }
 
