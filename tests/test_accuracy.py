@@ -162,3 +162,24 @@ def test_vote_of_one_hot_and_empty_columns(engine):
     values = np.c_[np.eye(3)[np.arange(900) // 300] * [1, 1e-200, 1e200], np.zeros(900)]
     found = vf.vote(points, values, bandwidth=0.15)
     assert_within(found, *Exact(points, 0.15).vote(values, points), 1e-6)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_stand_ins_on_a_crowded_line_are_exact(kernel, offset):
+    points = mixture(6000, 1) + offset
+    weights = np.random.default_rng(0).lognormal(0, 3, len(points))
+    queries = queries_around(points, 0.3, 200)
+    assert_all_sums(points, queries, 0.3, kernel=kernel, weights=weights, rtol=0)
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+def test_points_around_the_rim_of_a_patch_over_the_core(dim):
+    rng = np.random.default_rng(0)
+    sparse = rng.uniform(-1, 1, (60, dim)) * 2.0 ** np.linspace(2, 4, 60)[:, None]
+    points = rng.permutation(
+        np.r_[rng.uniform(-2, 2, (100_000, dim)), sparse, np.full((1, dim), 1e7)]
+    )
+    rim = np.argsort(abs(points).max(axis=1))[-80:]
+    truth = Exact(points, 0.4).density(points[rim])
+    assert_within(vf.density(points, bandwidth=0.4)[rim], truth, truth, 1e-6)

@@ -3,14 +3,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdint>
 #include <new>
+#include <span>
+
+#include "base/parallel.hpp"
 
 namespace votefield {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr std::size_t kHugePage = 2 << 20;
+constexpr std::size_t kSmallPage = 4096, kHugePage = 2 << 20;
+
+// The whole huge pages within a block, whose first touch they make several times cheaper.
+std::span<char> ask_for_huge_pages(void* data, std::size_t bytes) {
+  if (!std::align(kHugePage, kHugePage, data, bytes)) return {};
+  bytes -= bytes % kHugePage;
+#ifdef MADV_HUGEPAGE
+  madvise(data, bytes, MADV_HUGEPAGE);
+#endif
+  return {static_cast<char*>(data), bytes};
+}
 
 }  // namespace
 
@@ -18,13 +30,11 @@ double physical_memory() {
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  const auto address = reinterpret_cast<std::uintptr_t>(data);
-  const std::uintptr_t begin = (address + kHugePage - 1) / kHugePage * kHugePage;
-  const std::uintptr_t end = (address + bytes) / kHugePage * kHugePage;
-  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
-#endif
+void prepare_pages(void* data, std::size_t bytes) {
+  const std::span<char> pages = ask_for_huge_pages(data, bytes);
+  parallel_ranges(pages.size(), 4 * kHugePage, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < end; at += kSmallPage) pages[at] = 0;
+  });
 }
 
 void* allocate_aligned(std::size_t bytes) {
@@ -32,7 +42,7 @@ void* allocate_aligned(std::size_t bytes) {
   const std::size_t rounded = (bytes / alignment + 1) * alignment;
   void* data = std::aligned_alloc(alignment, rounded);
   if (!data) throw std::bad_alloc();
-  prefer_huge_pages(data, rounded);
+  ask_for_huge_pages(data, rounded);
   return data;
 }
 

@@ -11,8 +11,8 @@ namespace votefield {
 /// Bytes of RAM in this machine.
 double physical_memory();
 
-/// Asks for huge pages, which make the first touch of a large array several times cheaper.
-void prefer_huge_pages(void* data, std::size_t bytes);
+/// Has the system back a large, still unused block with huge pages, on all threads.
+void prepare_pages(void* data, std::size_t bytes);
 
 /// Memory aligned to a cache line, to be released with std::free.
 void* allocate_aligned(std::size_t bytes);
@@ -46,7 +46,7 @@ template <class T>
 std::vector<T> result_vector(std::size_t size) {
   std::vector<T> result;
   result.reserve(size);
-  prefer_huge_pages(result.data(), size * sizeof(T));
+  prepare_pages(result.data(), size * sizeof(T));
   result.resize(size);
   return result;
 }

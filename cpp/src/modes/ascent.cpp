@@ -21,6 +21,7 @@ using std::uint32_t;
 
 constexpr uint32_t kMaxSteps = 20'000;
 constexpr double kLongestStride = 0.25;
+constexpr double kLeastLifetime = 10;
 
 struct Path {
   uint32_t slot, steps = 0;
@@ -128,7 +129,10 @@ class Ascent {
       // Plain steps after which the shift, changing as it did, would be gone.
       const double lifetime_squared = path.stride * path.stride * last_speed / (change + 1e-300);
       const bool slowing = speed < last_speed;
-      arrived = slowing && speed * lifetime_squared < pace_.tolerance * pace_.tolerance;
+      // A fast motion that is dying out can hide a slow one, so the lifetime is not trusted to be
+      // short.
+      arrived = slowing && speed * std::max(lifetime_squared, kLeastLifetime * kLeastLifetime) <
+                               pace_.tolerance * pace_.tolerance;
       // Near a flat top, errors in the shifts can throw a path to and fro for ever.
       arrived |= agreement < 0 && speed < 1e4 * pace_.noise * pace_.noise;
       if (pace_.stray > 0) {
@@ -182,7 +186,7 @@ Flock flock_from(const Tree& starts, size_t begin, size_t end) {
 
 Landings ascend(const Voters& voters, const Request& request, const Cover& cover,
                 const Tree& starts, const Pace& pace, const PathObserver& observer) {
-  constexpr size_t kLargestFlock = 16384, kFlocks = 8, kThinning = 4;
+  constexpr size_t kLargestFlock = 16384, kFlocks = 8, kThinning = 8;
   // The more voters, the dearer a step, and the fewer paths are worth a thread.
   const size_t smallest_flock = std::clamp<size_t>(200'000 / voters.count(), 16, 256);
   const size_t dim = starts.dim();

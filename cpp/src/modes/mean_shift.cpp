@@ -22,7 +22,7 @@ constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.02, .
 constexpr Pace kBold = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.05, .stray = 1e-2};
 constexpr Pace kFine = {.tolerance = 1e-6, .noise = 1e-10, .merge_cell = 1e-3, .stray = 3e-3};
 // Where g jumps, the map from one position to the next does too, and only plain steps follow it.
-constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 1e-3};
+constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 5e-3};
 constexpr Pace kPlain = {.tolerance = 1e-6, .noise = 1e-10};
 
 bool jumps_at_edge(Kernel kernel) {
@@ -34,6 +34,12 @@ double mode_radius(Kernel kernel) { return jumps_at_edge(kernel) ? 0.5 : 0.01; }
 
 Request heading(const Voters& voters, double rtol) {
   return request_for(voters, Payload::heading, Finish::mean, rtol);
+}
+
+Cover cover_for(const Voters& voters, const Request& request, size_t paths) {
+  // Scattered paths leave most lanes of their tiles empty, so a few cost as much as many.
+  constexpr double kFullTiles = 64;
+  return make_cover(voters, request, kTypicalSteps * (paths + kFullTiles) / voters.count());
 }
 
 // A path can come to rest on a saddle, in symmetric data above all. After a small push in no
@@ -89,7 +95,8 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
     const Tree landed(Cloud(landings.ends), voters.scale);
     follow(landed.slot_of_each_row());
     progress.rest();
-    landings = ascend(voters, heading(voters, kFineRtol), no_patches, landed, kFine);
+    const Request fine = heading(voters, kFineRtol);
+    landings = ascend(voters, fine, cover_for(voters, fine, landed.size()), landed, kFine);
   }
   follow(landings.end_of_slot);
   return {std::move(landings.ends), std::move(end_of_row)};
@@ -154,9 +161,8 @@ std::vector<Points> paths(const Field& field, PointsView starts) {
   state.voters.sorted();
   std::vector<Points> steps(tree.size(), Points{{}, starts.dim});
   const Request request = heading(state.voters, std::min(state.rtol, kFineRtol));
-  ascend(state.voters, request,
-         make_cover(state.voters, request, 16.0 * starts.count / state.voters.count()), tree,
-         kPlain, [&](std::uint32_t slot, const double* position) {
+  ascend(state.voters, request, cover_for(state.voters, request, tree.size()), tree, kPlain,
+         [&](std::uint32_t slot, const double* position) {
            steps[slot].values.insert(steps[slot].values.end(), position, position + starts.dim);
          });
   for (Points& path : steps) state.frame.restore_positions(path);

@@ -68,13 +68,26 @@ void build_patches(const SortedVotes& votes, const std::vector<Planner::Placemen
   parallel_for(small.size(), [&](size_t task, size_t) { build(small[task]); });
 }
 
+// Then no query is in the tails.
+bool each_collects_own_vote(const Voters& voters, const Request& request, const Cloud& queries) {
+  return &queries == &voters.cloud && voters.weights.empty() && !request.values.data &&
+         !request.has_slopes();
+}
+
+std::vector<std::uint32_t> rows_not(const std::vector<char>& marked) {
+  std::vector<std::uint32_t> rows;
+  const std::string_view flags(marked.data(), marked.size());  // whose find is memchr
+  for (size_t at = 0; (at = flags.find('\0', at)) != flags.npos; ++at) rows.push_back(at);
+  return rows;
+}
+
 void sum_with_trees(const Voters& voters, const Request& request, const Cloud& queries,
                     bool keep_tree, double* out) {
   constexpr size_t kTooFewToSortFor = 32;
   const bool at_voters = &queries == &voters.cloud;
   std::optional<VoterTree> unsorted;
   if (!keep_tree && !at_voters && queries.rows.count <= kTooFewToSortFor) {
-    unsorted.emplace(voters, false);
+    unsorted = voters.make_tree(false);
   }
   const SortedVotes votes(voters, unsorted ? *unsorted : voters.sorted(), request);
   std::optional<Tree> own_tree;
@@ -86,11 +99,7 @@ void sum_with_trees(const Voters& voters, const Request& request, const Cloud& q
   for (const double faintest : {kSparse, kNearTail}) {
     const size_t pending = std::ranges::count(done, 0);
     if (unsorted || !Planner::worth_planning(voters, request, pending)) break;
-    // Every voter collects its own vote, so none is in the tails.
-    if (faintest == kNearTail && at_voters && voters.weights.empty() && !request.values.data &&
-        !request.has_slopes()) {
-      break;
-    }
+    if (faintest == kNearTail && each_collects_own_vote(voters, request, queries)) break;
     const auto placements = Planner(voters, request, {faintest}).place(tree, done);
     if (placements.empty()) break;
     progress.next(faintest == kSparse ? 0.5 : 0);
@@ -102,6 +111,32 @@ void sum_with_trees(const Voters& voters, const Request& request, const Cloud& q
   progress.rest();
   sum_tiles(votes, tree, done, by_slot.data());
   tree.distribute(by_slot.data(), request.outputs, out);
+}
+
+// Finishes a density at the voters after a patch has answered their `core`, without sorting them
+// all: beside a query's own vote, those deep inside the core are negligible outside it. Returns
+// false if the patch left out some queries in the core.
+bool sum_outside_core(const Voters& voters, Request request, const Planner& planner,
+                      const Region& core, const std::vector<char>& done, double* out) {
+  request.rtol /= 2;
+  const Region deep =
+      planner.widened(core, -std::sqrt(2 * std::log(voters.total_weight / request.rtol)));
+  const PointsView rows = voters.cloud.rows;
+  std::vector<char> is_deep = result_vector<char>(rows.count);
+  parallel_ranges(rows.count, 1 << 15, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) is_deep[row] = contains(deep, rows[row], rows.dim);
+  });
+  const std::vector<std::uint32_t> rest = rows_not(done);
+  if (std::ranges::any_of(rest, [&](size_t row) { return contains(core, rows[row], rows.dim); }))
+    return false;
+  if (rest.empty()) return true;
+
+  const Voters outer(voters, Cloud(rows, rows_not(is_deep)));
+  request.gauges = {{0, outer.total_weight}};
+  const Buffer<double> results(rest.size());
+  sum_with_trees(outer, request, Cloud(rows, rest), true, results.data());
+  for (size_t i = 0; i < rest.size(); ++i) out[rest[i]] = results[i];
+  return true;
 }
 
 }  // namespace
@@ -120,7 +155,7 @@ Cover make_cover(const Voters& voters, const Request& request, double visits) {
   Cover cover;
   if (!Planner::worth_planning(voters, request, visits * voters.count())) return cover;
   const Planner planner(voters, request, {kLoneVoter, visits});
-  if (const auto plan = planner.single_patch(voters.cloud.box, voters.count())) {
+  if (const auto plan = planner.single_patch(region_of(voters.cloud.box), voters.count())) {
     cover.emplace_back(*plan, voters, request, all_rows(voters, request));
     return cover;
   }
@@ -150,20 +185,28 @@ void sum_votes(const Voters& voters, const Request& request, const Cloud& querie
   if (count == 0) return;
   std::vector<char> done;
   if (cover && !cover->empty()) {
-    done.resize(count);
+    done = result_vector<char>(count);
     answer_from_cover(*cover, request, queries, done.data(), out);
   } else if (Planner::worth_planning(voters, request, count)) {
-    if (const auto plan = Planner(voters, request, {kLoneVoter}).single_patch(queries.box, count)) {
-      done.resize(count);
+    const Planner planner(voters, request, {kLoneVoter});
+    auto plan = planner.single_patch(region_of(queries.box), count);
+    std::optional<PatchPlan> core;
+    if (each_collects_own_vote(voters, request, queries) &&
+        (!plan || plan->cells(voters.scale) > count / 2)) {
+      core = planner.core_patch();
+    }
+    const bool core_only = core && (!plan || 1.5 * core->cost < plan->cost);
+    if (core_only) plan = core;
+    if (plan) {
+      done = result_vector<char>(count);
       answer_in_parallel(Patch(*plan, voters, request, all_rows(voters, request)), request,
                          queries.strided(), {0, count}, done.data(), out);
+      if (core_only && sum_outside_core(voters, request, planner, plan->queries, done, out)) return;
     }
   }
   if (done.empty()) return sum_with_trees(voters, request, queries, cover, out);
 
-  std::vector<std::uint32_t> rest;
-  const std::string_view flags(done.data(), count);  // whose find is memchr
-  for (size_t at = 0; (at = flags.find('\0', at)) != flags.npos; ++at) rest.push_back(at);
+  const std::vector<std::uint32_t> rest = rows_not(done);
   if (rest.empty()) return;
   const size_t width = request.outputs;
   const Buffer<double> results(rest.size() * width);

@@ -11,6 +11,9 @@ namespace votefield {
 /// Patches over the dense parts of the data, kept for many calls.
 using Cover = std::vector<Patch>;
 
+/// Visits that a path makes to the field.
+inline constexpr double kTypicalSteps = 16;
+
 /// The cover that pays if queries like the voters themselves come `visits` times.
 Cover make_cover(const Voters& voters, const Request& request, double visits);
 

@@ -64,7 +64,7 @@ Request Field::State::density_request(Payload payload, Finish finish) const {
 }
 
 const Cover& Field::State::cover(const Request& request) const {
-  const double visits = request.payload == Payload::heading ? 16 : 2;
+  const double visits = request.payload == Payload::heading ? kTypicalSteps : 2;
   return covers_[static_cast<int>(request.payload)].get([&] {
     return make_cover(voters, request_for(voters, request.payload, request.finish, request.rtol),
                       visits);

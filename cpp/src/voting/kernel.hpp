@@ -39,4 +39,9 @@ inline double squared_distance_at(Kernel kernel, double decay) {
   return kernel == Kernel::gaussian ? 2 * decay : decay * decay;
 }
 
+/// The u within which votes count: the support, or else that at `decay`.
+inline double squared_reach(Kernel kernel, double decay) {
+  return has_finite_support(kernel) ? 1 : squared_distance_at(kernel, decay);
+}
+
 }  // namespace votefield

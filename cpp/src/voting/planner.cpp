@@ -1,6 +1,7 @@
 #include "voting/planner.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -149,9 +150,11 @@ std::optional<PatchPlan> Planner::price(Region region, double queries, const Reg
     const double taps = 2 * stencil.radius * stencil.cells_per_bandwidth;
     const double vectors = (stencil.order + 7) / 8;
     const double misses = in_order ? 1 : 1 + 0.7 * std::log2(std::max(cells / kCachedCells, 1.0));
-    const double point = 1.5 + 0.12 * dim * stencil.order * vectors +
-                         kRowCost * misses * std::pow(stencil.order, dim - 1) * vectors;
-    plan.cost = channels * (kPatchCost + cells * (kCellCost + dim * (kCellCost + taps * kTapCost)) +
+    const double point =
+        1.5 + 0.12 * dim * stencil.order * vectors +
+        kRowCost * misses * std::pow(stencil.order, dim - 1) * std::pow(vectors, 1.5);
+    const double pass = kCellCost * (cells > 64 * kCachedCells ? 2 : 1);
+    plan.cost = channels * (kPatchCost + cells * (pass + dim * (pass + taps * kTapCost)) +
                             point * (near_voters + gathers * queries * outlook_.visits));
     if (!best || plan.cost < best->cost) best = plan;
   }
@@ -169,9 +172,9 @@ double Planner::tile_cost(const Region& region, double queries, double near_vote
   return queries * outlook_.visits * (20 + pairs * pair_cost(request_)) * (forced() ? 1e9 : 1);
 }
 
-std::optional<PatchPlan> Planner::single_patch(const Box& queries, double count) const {
+std::optional<PatchPlan> Planner::single_patch(const Region& region, double count) const {
   const double voters = voters_.count();
-  const Region region = region_of(queries), voter_box = region_of(voters_.cloud.box);
+  const Region voter_box = region_of(voters_.cloud.box);
   const auto plan = price(region, count, voter_box, voters, false);
   if (!plan || forced()) return plan;
   // Sorting could at best save the cells and the cache misses.
@@ -180,6 +183,27 @@ std::optional<PatchPlan> Planner::single_patch(const Box& queries, double count)
   const double sorting = sort_cost(voters + count * outlook_.visits) + 8 * kPatchCost;
   const double all_pairs = voters * (2 + count * outlook_.visits * pair_cost(request_));
   return plan->cost < std::min(1.3 * ideal + sorting, all_pairs) ? plan : std::nullopt;
+}
+
+std::optional<PatchPlan> Planner::core_patch() const {
+  constexpr size_t kSample = 1024, kWorthwhile = 16 * kSample;
+  const PointsView rows = voters_.cloud.rows;
+  if (rows.count < kWorthwhile) return {};
+  std::array<std::array<double, kSample>, kMaxGridDim> sample;
+  for (size_t k = 0; k < rows.dim; ++k) {
+    for (size_t i = 0; i < kSample; ++i) sample[k][i] = rows[i * rows.count / kSample][k];
+    std::ranges::sort(sample[k]);
+  }
+  for (const size_t trimmed : {0, 1, 4, 16}) {
+    Region core;
+    for (size_t k = 0; k < rows.dim; ++k) {
+      core.low[k] = sample[k][trimmed];
+      core.high[k] = sample[k][kSample - 1 - trimmed];
+    }
+    // Voters this near the rim are needed again for the queries outside.
+    if (const auto plan = single_patch(widened(core, longest_radius_), rows.count)) return plan;
+  }
+  return {};
 }
 
 // Returns the least cost for the node's pending queries, and appends the patches that achieve it.
@@ -230,9 +254,8 @@ std::vector<Planner::Placement> Planner::place(const Tree& queries,
 }
 
 VoterRows all_rows(const Voters& voters, const Request& request) {
-  const Strided weights = {voters.weights.empty() ? nullptr : voters.weights.data(), 1, 0};
   return {voters.cloud.strided(),
-          request.values.data ? request.values : weights,
+          request.values.data ? request.values : voters.strided_weights(),
           {{0, voters.count()}}};
 }
 

@@ -5,11 +5,18 @@
 #include <vector>
 
 #include "voting/patch.hpp"
-#include "voting/tile_summer.hpp"
+#include "voting/tile_scan.hpp"
 
 namespace votefield {
 
 Region region_of(const Box& box);
+
+inline bool contains(const Region& region, const double* point, std::size_t dim) {
+  bool inside = true;
+  for (std::size_t k = 0; k < dim; ++k)
+    inside &= (point[k] >= region.low[k]) & (point[k] <= region.high[k]);
+  return inside;
+}
 
 /// The cost model: decides where spline grids are cheaper than direct sums. It knows sizes and
 /// positions only, so its choice does not depend on the machine or the number of threads.
@@ -36,7 +43,10 @@ class Planner {
                                  double near_voters, bool in_order) const;
 
   /// One patch for all queries, if it costs no more than sorting the points would.
-  std::optional<PatchPlan> single_patch(const Box& queries, double count) const;
+  std::optional<PatchPlan> single_patch(const Region& region, double count) const;
+
+  /// When the voters are the queries: one such patch for all but a few far ones.
+  std::optional<PatchPlan> core_patch() const;
 
   struct Placement {
     PatchPlan plan;
@@ -49,10 +59,11 @@ class Planner {
   /// near.
   double tile_cost(const Region& region, double queries, double near_voters) const;
 
+  Region widened(Region region, double bandwidths) const;
+
  private:
   double place_below(const Tree& queries, std::span<const std::uint32_t> pending_before,
                      std::uint32_t node, std::vector<Placement>& placements) const;
-  Region widened(Region region, double bandwidths) const;
 
   const Voters& voters_;
   const Request& request_;

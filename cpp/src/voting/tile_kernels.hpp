@@ -69,8 +69,9 @@ struct Tile {
   /// Columns kBatchStride apart: coordinates, values, and one extra for slots or spreads.
   double* batch;
   std::size_t waiting;
-  /// The batch holds node centroids, less `centre`, with their mean u in the extra column.
-  bool centroids;
+  /// The batch holds stand-ins for nodes, less `centre`, with a term of their u in the extra
+  /// column.
+  bool stand_ins;
   /// Aligned room for dim + 1 + channels + kBatchStride vectors, and for a copy of the batch.
   double* scratch;
 };

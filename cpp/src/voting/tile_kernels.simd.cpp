@@ -44,7 +44,7 @@ Operands<T> prepare_batch(Tile& tile, size_t channels) {
   for (size_t k = 0; k < dim; ++k) {
     double* __restrict from = tile.batch + k * kStride;
     T* __restrict to = operands.voters + k * kStride;
-    const double centre = tile.centroids ? 0 : tile.centre[k], scale = tile.scale[k] * kSqrtLog2e;
+    const double centre = tile.stand_ins ? 0 : tile.centre[k], scale = tile.scale[k] * kSqrtLog2e;
     for (size_t j = waiting; j < padded; ++j) from[j] = from[0];
     for (size_t j = 0; j < padded; ++j) {
       to[j] = static_cast<T>(Products ? (from[j] - centre) * scale : from[j] - centre);
@@ -58,7 +58,7 @@ Operands<T> prepare_batch(Tile& tile, size_t channels) {
     for (size_t j = 0; j < padded; ++j) to[j] = static_cast<T>(from[j]);
   }
   const double* spreads = tile.batch + (dim + tile.values) * kStride;
-  for (size_t j = 0; tile.centroids && j < waiting; ++j) own_terms[j] = static_cast<T>(spreads[j]);
+  for (size_t j = 0; tile.stand_ins && j < waiting; ++j) own_terms[j] = static_cast<T>(spreads[j]);
   return operands;
 }
 

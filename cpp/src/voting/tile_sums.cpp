@@ -23,7 +23,7 @@ void for_each_leaf(const SortedVotes& votes, const Tree& queries, const Visit& v
   parallel_for(ceil_div(leaves.size(), grain), [&](size_t task, size_t worker) {
     if (!summers[worker]) summers[worker].emplace(votes);
     for (size_t i = task * grain; i < std::min(leaves.size(), (task + 1) * grain); ++i) {
-      visit(*summers[worker], leaves[i], worker);
+      visit(*summers[worker], queries.nodes()[leaves[i]], worker);
     }
   });
 }
@@ -42,10 +42,9 @@ bool sum_mutually(const SortedVotes& votes, double* out) {
   std::vector<std::vector<std::int64_t>> ballots(worker_count());
   const double count = tree.size();
   Progress progress(count * count / 2);
-  for_each_leaf(votes, tree, [&](TileSummer& summer, size_t index, size_t worker) {
-    const Tree::Node& leaf = tree.nodes()[index];
+  for_each_leaf(votes, tree, [&](TileSummer& summer, const Tree::Node& leaf, size_t worker) {
     ballots[worker].resize(tree.size());
-    summer.exchange(index, std::log(total / allowed), out, ballots[worker].data(),
+    summer.exchange(leaf, std::log(total / allowed), out, ballots[worker].data(),
                     ballots_per_weight);
     progress.advance(leaf.size() * (count - leaf.begin));
   });
@@ -59,13 +58,13 @@ bool sum_mutually(const SortedVotes& votes, double* out) {
   return true;
 }
 
-// In few dimensions the fixed cutoff, or the loss of centroids, costs more than symmetry saves.
+// In few dimensions the fixed cutoff, or the loss of stand-ins, costs more than symmetry saves.
 bool symmetry_pays(const SortedVotes& votes, const Tree& queries) {
   const Request& request = votes.request;
   if (&queries != &votes.sorted.tree || request.has_slopes() || request.values.data) return false;
   if (queries.nodes().size() == 1) return false;
-  const bool prunes_well =
-      votes.voters.kernel == Kernel::gaussian || is_linear_in_u(votes.voters.kernel);
+  const bool prunes_well = votes.voters.kernel == Kernel::gaussian ||
+                           is_linear_in_u(votes.voters.kernel) || queries.dim() == 1;
   return queries.dim() > Tree::kFewDimensions || !prunes_well;
 }
 
@@ -78,8 +77,7 @@ void sum_tiles(const SortedVotes& votes, const Tree& queries, std::span<const ch
   if (pending == queries.size() && symmetry_pays(votes, queries) && sum_mutually(votes, out))
     return;
   Progress progress(pending);
-  for_each_leaf(votes, queries, [&](TileSummer& summer, size_t index, size_t) {
-    const Tree::Node& leaf = queries.nodes()[index];
+  for_each_leaf(votes, queries, [&](TileSummer& summer, const Tree::Node& leaf, size_t) {
     std::uint32_t slots[Tree::kMaxLeaf];
     size_t count = 0;
     for (std::uint32_t slot = leaf.begin; slot < leaf.end; ++slot) {

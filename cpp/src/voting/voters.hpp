@@ -6,28 +6,16 @@
 #include "base/lazy.hpp"
 #include "votefield/kernel.hpp"
 #include "voting/frame.hpp"
+#include "voting/node_summaries.hpp"
 #include "voting/tree.hpp"
 
 namespace votefield {
 
-struct Voters;
-
-/// The voters in tree order, with each node's totals.
+/// The voters in tree order.
 struct VoterTree {
-  VoterTree(const Voters& voters, bool split);
-
   Tree tree;
   Buffer<double> weights;
-  std::vector<double> node_weights;
-  /// In many dimensions: about the largest Gaussian sum anywhere. Otherwise the total weight.
-  double peak_estimate;
-  /// Left empty where nothing reads them.
-  std::vector<double> node_centroids;
-
-  /// The node's centroid less its low corner, then the mean u from the centroid.
-  const double* centroid(std::size_t node) const {
-    return &node_centroids[node * (tree.dim() + 1)];
-  }
+  NodeSummaries summaries;
 };
 
 /// Weighted points in a Frame's coordinates, and the kernel that they vote with.
@@ -42,10 +30,26 @@ struct Voters {
         weights(by_row),
         total_weight(weight_sum) {}
 
+  /// Other points, all of weight 1, in the same frame and with the same kernel.
+  Voters(const Voters& like, Cloud points)
+      : scale(like.scale),
+        sheared(like.sheared),
+        kernel(like.kernel),
+        cloud(std::move(points)),
+        total_weight(cloud.rows.count) {}
+
   std::size_t dim() const { return scale.size(); }
   std::size_t count() const { return cloud.rows.count; }
+  Strided strided_weights() const { return {weights.empty() ? nullptr : weights.data(), 1, 0}; }
   const VoterTree& sorted() const {
-    return sorted_.get([&] { return VoterTree(*this, true); });
+    return sorted_.get([&] { return make_tree(true); });
+  }
+
+  VoterTree make_tree(bool split) const {
+    Tree tree(cloud, scale, split);
+    Buffer<double> by_slot = tree.collect(strided_weights(), 1);
+    NodeSummaries summaries(tree, by_slot.data(), scale, kernel);
+    return {std::move(tree), std::move(by_slot), std::move(summaries)};
   }
 
   std::span<const double> scale;
