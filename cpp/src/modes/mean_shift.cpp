@@ -38,7 +38,7 @@ Request heading(const Voters& voters, double rtol) {
 
 Cover cover_for(const Voters& voters, const Request& request, size_t paths) {
   // Scattered paths leave most lanes of their tiles empty, so a few cost as much as many.
-  constexpr double kFullTiles = 64;
+  constexpr double kFullTiles = 256;
   return make_cover(voters, request, kTypicalSteps * (paths + kFullTiles) / voters.count());
 }
 
