@@ -188,7 +188,7 @@ Landings ascend(const Voters& voters, const Request& request, const Cover& cover
                 const Tree& starts, const Pace& pace, const PathObserver& observer) {
   constexpr size_t kLargestFlock = 16384, kFlocks = 8, kThinning = 8;
   // The more voters, the dearer a step, and the fewer paths are worth a thread.
-  const size_t smallest_flock = std::clamp<size_t>(200'000 / voters.count(), 16, 256);
+  const size_t smallest_flock = std::clamp<size_t>(200'000 / voters.count(), 1, 256);
   const size_t dim = starts.dim();
   UnionFind merges(starts.size());
   const Ascent ascent(voters, request, cover, pace, observer, merges);

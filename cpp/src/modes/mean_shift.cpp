@@ -20,7 +20,7 @@ constexpr double kRoughRtol = 4e-3, kFineRtol = 1e-8;
 constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.02, .stray = 3e-3};
 // Paths go astray mostly on wide plateaus, which take more points than many dimensions ever have.
 constexpr Pace kBold = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.05, .stray = 1e-2};
-constexpr Pace kFine = {.tolerance = 1e-6, .noise = 1e-10, .merge_cell = 1e-3, .stray = 3e-3};
+constexpr Pace kFine = {.tolerance = 1e-5, .noise = 1e-10, .merge_cell = 1e-3, .stray = 3e-3};
 // Where g jumps, the map from one position to the next does too, and only plain steps follow it.
 constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 5e-3};
 constexpr Pace kPlain = {.tolerance = 1e-6, .noise = 1e-10};
