@@ -58,6 +58,38 @@ struct Flock {
   Points shifts;  // the last ones, in bandwidths
 };
 
+// Remembers which path was last seen in a cell, as far as a fixed table can.
+class Trails {
+ public:
+  Trails(size_t paths, std::span<const double> scale, double side)
+      : scale_(scale), cells_(1 / side), table_(std::bit_ceil(4 * paths)) {}
+
+  std::uint64_t cell_of(const double* position) const {
+    const auto cell = hash_of(
+        scale_.size(), [&](size_t k) { return nearest_cell(position[k] * scale_[k] * cells_); });
+    __builtin_prefetch(&table_[index_of(cell)]);
+    return cell;
+  }
+
+  // Returns the slot of a path that has been in the cell, which may be this one.
+  uint32_t visit(std::uint64_t cell, uint32_t slot) {
+    Entry& entry = table_[index_of(cell)];
+    if (entry.cell != cell) entry = {cell, slot};
+    return entry.slot;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t cell;
+    uint32_t slot;
+  };
+  size_t index_of(std::uint64_t cell) const { return (cell >> 32) & (table_.size() - 1); }
+
+  std::span<const double> scale_;
+  double cells_;
+  std::vector<Entry> table_;
+};
+
 class Ascent {
  public:
   Ascent(const Voters& voters, const Request& request, const Cover& cover, Pace pace,
@@ -80,19 +112,33 @@ class Ascent {
     const size_t dim = voters_.dim();
     Flock landed(dim);
     const Buffer<double> shifts(flock.size() * dim);
-    for (size_t round = 1; flock.size() > enough; ++round) {
+    const bool merging = pace_.merge_cell > 0;
+    Trails trails(merging ? flock.size() : 0, voters_.scale, pace_.merge_cell);
+    std::vector<std::uint64_t> cells(flock.size());
+    std::vector<char> arrived(flock.size());
+    while (flock.size() > enough) {
       checkpoint();
       sum_votes(voters_, request_, Cloud(flock.positions), &cover_, shifts.data());
+      for (size_t i = 0; i < flock.size(); ++i) {
+        arrived[i] = move(flock.paths[i], flock.positions[i], flock.shifts[i], &shifts[i * dim]);
+        if (observer_) observer_(flock.paths[i].slot, flock.positions[i]);
+      }
+      for (size_t i = 0; merging && i < flock.size(); ++i)
+        cells[i] = trails.cell_of(flock.positions[i]);
       size_t kept = 0;
       for (size_t i = 0; i < flock.size(); ++i) {
-        const bool arrived =
-            move(flock.paths[i], flock.positions[i], flock.shifts[i], &shifts[i * dim]);
-        if (observer_) observer_(flock.paths[i].slot, flock.positions[i]);
-        arrived ? landed.append(flock, i, i + 1) : flock.assign(kept++, flock, i);
+        const uint32_t slot = flock.paths[i].slot;
+        // A path that crosses another's trail shares its fate.
+        const uint32_t earlier = merging ? trails.visit(cells[i], slot) : slot;
+        if (earlier != slot && merges_.find(earlier) != slot) {
+          merges_.attach(slot, earlier);
+        } else if (arrived[i]) {
+          landed.append(flock, i, i + 1);
+        } else {
+          flock.assign(kept++, flock, i);
+        }
       }
       flock.resize(kept);
-      // Looking for merges costs about as much as a step on a grid.
-      if (cover_.empty() || round % 2 == 0) merge(flock);
     }
     merge(landed);
     return landed;

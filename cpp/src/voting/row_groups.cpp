@@ -23,12 +23,7 @@ RowGroups group_by_key(std::size_t count, std::size_t dim, const Key& key) {
   RowGroups groups{result_vector<std::uint32_t>(count), {}};
   parallel_ranges(count, kGrain, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
-      std::uint64_t hash = 0;
-      for (std::size_t k = 0; k < dim; ++k) {
-        const auto bits = std::bit_cast<std::uint64_t>(key(row, k));
-        hash = (std::rotl(hash, 29) ^ bits ^ (bits >> 32)) * 0x9e3779b97f4a7c15;
-      }
-      groups.group_of_row[row] = (hash ^ (hash >> 31)) * 0xd6e8feb86659fd93 >> 32;
+      groups.group_of_row[row] = hash_of(dim, [&](std::size_t k) { return key(row, k); }) >> 32;
     }
   });
 
@@ -65,12 +60,9 @@ RowGroups group_equal_rows(PointsView rows) {
 }
 
 RowGroups group_by_cell(PointsView rows, std::span<const double> scale, double side) {
-  // Adding this rounds to whole cells. Beyond its range, rounding is coarser than a cell anyway.
-  constexpr double kRound = 0x1.8p52;
   const double cells = 1 / side;
   return group_by_key(rows.count, rows.dim, [&](std::size_t row, std::size_t k) {
-    const double position = rows[row][k] * scale[k] * cells;
-    return std::abs(position) < 0x1p51 ? (position + kRound) - kRound : position;
+    return nearest_cell(rows[row][k] * scale[k] * cells);
   });
 }
 
