@@ -20,6 +20,7 @@ constexpr double kRoughRtol = 4e-3, kFineRtol = 1e-8;
 constexpr Pace kRough = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.02, .stray = 3e-3};
 // Paths go astray mostly on wide plateaus, which take more points than many dimensions ever have.
 constexpr Pace kBold = {.tolerance = 2e-3, .noise = 1e-5, .merge_cell = 0.05, .stray = 1e-2};
+constexpr Pace kSettle = {.tolerance = 1e-5, .noise = 3e-7, .merge_cell = 1e-3, .stray = 3e-3};
 constexpr Pace kFine = {.tolerance = 1e-5, .noise = 1e-10, .merge_cell = 1e-3, .stray = 3e-3};
 // Where g jumps, the map from one position to the next does too, and only plain steps follow it.
 constexpr Pace kJumpy = {.tolerance = 1e-7, .noise = 1e-10, .merge_cell = 5e-3};
@@ -70,7 +71,6 @@ struct Destinations {
 
 Destinations find_destinations(const Field::State& state, PointsView starts) {
   const Voters& voters = state.voters;
-  const Cover no_patches;
   Progress progress(1);
   std::optional<Tree> storage;
   const Tree& tree = sort_starts(state, starts, "queries", storage);
@@ -80,26 +80,34 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
   const auto follow = [&](const std::vector<std::uint32_t>& next) {
     for (std::uint32_t& entry : end_of_row) entry = next[entry];
   };
-  Landings landings;
+  Points ends;
+  const auto climb = [&](const Tree& from, const Request& request, const Cover& cover, Pace pace) {
+    Landings landings = ascend(voters, request, cover, from, pace);
+    follow(landings.end_of_slot);
+    ends = std::move(landings.ends);
+  };
+  const auto sorted_ends = [&] {
+    Tree landed(Cloud(ends), voters.scale);
+    follow(landed.slot_of_each_row());
+    return landed;
+  };
+  const Request rough = heading(voters, kRoughRtol), fine = heading(voters, kFineRtol);
   if (jumps_at_edge(voters.kernel)) {
     progress.rest();
-    landings = ascend(voters, heading(voters, kFineRtol), no_patches, tree, kJumpy);
-  } else {
-    const Request rough = heading(voters, kRoughRtol);
-    const Cover& cover = state.cover(rough);
-    progress.next(0.85);
-    const Pace pace = voters.dim() > Tree::kFewDimensions ? kBold : kRough;
-    landings = ascend(voters, rough, cover, tree, pace);
-    follow(landings.end_of_slot);
-    nudge(landings.ends, voters.scale);
-    const Tree landed(Cloud(landings.ends), voters.scale);
-    follow(landed.slot_of_each_row());
-    progress.rest();
-    const Request fine = heading(voters, kFineRtol);
-    landings = ascend(voters, fine, cover_for(voters, fine, landed.size()), landed, kFine);
+    climb(tree, fine, {}, kJumpy);
+    return {std::move(ends), std::move(end_of_row)};
   }
-  follow(landings.end_of_slot);
-  return {std::move(landings.ends), std::move(end_of_row)};
+  const Cover& cover = state.cover(rough);
+  progress.next(0.85);
+  climb(tree, rough, cover, voters.dim() > Tree::kFewDimensions ? kBold : kRough);
+  progress.rest();
+  nudge(ends, voters.scale);
+  // With thousands of voters to a mode, each fine step that the cover can spare is worth it.
+  if (!cover.empty() && 1000 * ends.count() < voters.count())
+    climb(sorted_ends(), rough, cover, kSettle);
+  const Cover fine_cover = cover_for(voters, fine, ends.count());
+  climb(sorted_ends(), fine, fine_cover, kFine);
+  return {std::move(ends), std::move(end_of_row)};
 }
 
 }  // namespace
