@@ -36,4 +36,5 @@ def main(options):
     for make in mixture, heavy_tails:
         for dim in 1, 2, 3:
             print_growth(vf.density, make, dim, options.seed)
-    print_growth(vf.mean_shift, mixture, 2, options.seed)
+    for dim in 2, 3:
+        print_growth(vf.mean_shift, mixture, dim, options.seed)
