@@ -20,7 +20,7 @@ struct Polynomial {
 
 /// 2^x on [middle - 1/2, middle + 1/2]: its Taylor series, economised with Chebyshev polynomials.
 template <class T, int Degree>
-consteval Polynomial<T, Degree> exp2_polynomial(long double middle) {
+constexpr Polynomial<T, Degree> exp2_polynomial(long double middle) {
   constexpr int kTerms = 24;
   constexpr long double kLn2 = 0.693147180559945309417232121458176568L;
   long double series[kTerms] = {}, chebyshev[kTerms][kTerms] = {{1}, {0, 1}};  // in 2 (x - middle)

@@ -36,7 +36,7 @@ VOTEFIELD_INLINE void apply_exp2(Vec<T> (&block)[kBlock], int degree) {
 
 /// With r = sqrt(u): cos(pi r / 2) / (1 - u), which keeps its digits near the edge, or for `slope`
 /// the cosine kernel's g = (pi / 2) sin(pi r / 2) / r. Both are power series in u.
-consteval Polynomial<double, 10> cosine_series(bool slope) {
+constexpr Polynomial<double, 10> cosine_series(bool slope) {
   constexpr int kTerms = 16;
   constexpr long double kQuarterTurn = std::numbers::pi_v<long double> / 2;
   long double cosine[kTerms] = {1};
