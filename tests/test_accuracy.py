@@ -183,3 +183,20 @@ def test_points_around_the_rim_of_a_patch_over_the_core(dim):
     rim = np.argsort(abs(points).max(axis=1))[-80:]
     truth = Exact(points, 0.4).density(points[rim])
     assert_within(vf.density(points, bandwidth=0.4)[rim], truth, truth, 1e-6)
+
+
+@pytest.mark.parametrize("squeeze", [[1, 0], [1, 0.02], [0.01, 0.01]])
+def test_gradients_of_thin_data_come_from_the_grid(squeeze):
+    points = np.random.default_rng(0).normal(size=(4000, 2)) * squeeze
+    before = _core.grid_answers()
+    with forced("grid"):
+        found = vf.density_gradient(points, bandwidth=0.3)
+    assert _core.grid_answers() - before > 0.99 * len(points)
+    expected, sizes = Exact(points, 0.3).gradient(points[:200])
+    assert_within(found[:200], expected, np.linalg.norm(sizes, axis=1, keepdims=True), 1e-6)
+    assert found[:, 1].any() == (squeeze[1] > 0)
+
+
+def test_a_huge_value_lifts_a_vote_that_would_underflow():
+    expected = np.exp(np.log(1e300 / 2) - 45**2 / 2) / (2 * np.pi) ** 0.5
+    assert vf.vote([0, 45], [1e300, 0], [45], bandwidth=1) == pytest.approx(expected, 1e-6, 0)

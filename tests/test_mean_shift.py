@@ -173,3 +173,40 @@ def test_paths_are_plain_steps_uphill(kernel):
         np.testing.assert_allclose(np.diff(path, axis=0), exact.shift(path[:-1])[0], atol=1e-7)
         np.testing.assert_allclose(path[-1:], exact.destinations([start], 1e-9), atol=1e-4)
         assert (np.diff(exact.density(path)) > -1e-12).all()
+
+
+@pytest.mark.parametrize(("offset", "h"), [(1e9, 1e-3), (1e9, 1e-4), (-1.7e12, 0.5)])
+def test_a_large_offset_changes_no_label(offset, h):
+    moved = np.random.default_rng(1).uniform(0, 40 * h, 3000) + offset
+    far, near = vf.mean_shift(moved, bandwidth=h), vf.mean_shift(moved - offset, bandwidth=h)
+    assert len(far.modes) == len(near.modes)
+    assert np.mean(far.labels == near.labels) > 0.995
+    np.testing.assert_array_equal(far.predict(moved), far.labels)
+
+
+@pytest.mark.parametrize(
+    ("points", "bandwidth"),
+    [
+        (np.linspace(0, 1, 1000), None),
+        (np.linspace(0, 1, 100_000), None),
+        (np.arange(500), 3),
+        (np.indices((80, 80)).reshape(2, -1).T, 2),
+    ],
+)
+def test_a_plateau_is_one_mode_at_its_middle(points, bandwidth):
+    clusters = vf.mean_shift(points, bandwidth=bandwidth)
+    assert len(clusters.modes) == 1
+    np.testing.assert_allclose(clusters.modes[0], points.mean(axis=0), rtol=0.1)
+    assert not clusters.predict(points[::7] * 0.999).any()
+
+
+def test_two_plateaus_of_one_height_stay_apart():
+    points = np.r_[np.arange(400), 420 + np.arange(60)]
+    clusters = vf.mean_shift(points, bandwidth=3)
+    assert adjusted_rand_score(points > 410, clusters.labels) == 1
+    assert list(clusters.predict([370.4, 450.2])) == list(clusters.labels[[0, -1]])
+
+
+def test_points_exactly_one_radius_apart_do_not_move():
+    modes = vf.mean_shift([0, 1], bandwidth=1, kernel="biweight").modes
+    assert sorted(modes[:, 0]) == [0, 1]

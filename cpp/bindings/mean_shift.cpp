@@ -14,24 +14,30 @@ void bind_mean_shift(py::module_& module) {
         });
         return py::make_tuple(
             to_array(std::move(clusters.labels)), to_array(std::move(clusters.modes)),
-            to_array(std::move(clusters.densities)), to_array(std::move(clusters.sizes)));
+            to_array(std::move(clusters.densities)), to_array(std::move(clusters.sizes)),
+            to_array(std::move(clusters.plateaus.places)),
+            to_array(std::move(clusters.plateaus.labels)));
       },
       "field"_a, "blurring"_a, "report"_a);
 
   module.def(
       "predict",
-      [](const BoundField& self, const Array& modes, const Array& queries,
+      [](const BoundField& self, const Array& modes, const Array& places,
+         const py::array_t<std::int64_t, py::array::c_style>& labels, const Array& queries,
          const py::object& report) {
+        const Plateaus plateaus{{{places.data(), places.data() + places.size()}, view(places).dim},
+                                {labels.data(), labels.data() + labels.size()}};
         return to_array(
-            run(report, [&] { return predict(self.field, view(modes), view(queries)); }));
+            run(report, [&] { return predict(self.field, view(modes), plateaus, view(queries)); }));
       },
-      "field"_a, "modes"_a, "queries"_a, "report"_a);
+      "field"_a, "modes"_a, "places"_a, "labels"_a, "queries"_a, "report"_a);
 
   module.def(
       "paths",
       [](const BoundField& self, const Array& starts, const py::object& report) {
         py::list arrays;
         for (Points& path : run(report, [&] { return paths(self.field, view(starts)); })) {
+          if (PyErr_CheckSignals() != 0) throw py::error_already_set();
           arrays.append(to_array(std::move(path)));
         }
         return arrays;

@@ -23,7 +23,7 @@ class Clusters:
     modes : ndarray, shape (k, d)
         Densest first. After blurring, the places where the clusters collapsed.
     densities : ndarray, shape (k,)
-        The density of the points at each mode.
+        The density of the points at each mode; infinite if that overflows float64.
     sizes : ndarray of int, shape (k,)
         Points in each cluster, whatever their weights.
     bandwidth : ndarray, shape (d, d)
@@ -35,7 +35,8 @@ class Clusters:
     densities: Floats
     sizes: NDArray[np.int64]
     bandwidth: Floats
-    _field: Field | None = None
+    _field: Field | None
+    _plateaus: tuple[Floats, NDArray[np.int64]]
 
     def __repr__(self) -> str:
         count, dim = self.modes.shape
@@ -68,7 +69,8 @@ class Clusters:
                 "predict is not defined after blurring=True: the points moved, so no fixed density "
                 "is left to climb. Use blurring=False."
             )
-        call = partial(_core.predict, self._field._core, self.modes, as_rows(queries, "queries"))
+        rows = as_rows(queries, "queries")
+        call = partial(_core.predict, self._field._core, self.modes, *self._plateaus, rows)
         return with_progress(progress, "predict", call)
 
 
@@ -114,4 +116,4 @@ def mean_shift(
     field = Field(points, bandwidth=chosen, kernel=kernel, weights=weights)
     call = partial(_core.mean_shift, field._core, bool(blurring))
     found = with_progress(progress, "mean shift", call)
-    return Clusters(*found, field.bandwidth, None if blurring else field)
+    return Clusters(*found[:4], field.bandwidth, None if blurring else field, found[4:])

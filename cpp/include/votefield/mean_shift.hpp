@@ -10,6 +10,13 @@
 
 namespace votefield {
 
+/// Where the density is level, as over evenly spaced points, paths stop all over one plateau. One
+/// of those places is its mode, and these are the others.
+struct Plateaus {
+  Points places;
+  std::vector<std::int64_t> labels;
+};
+
 struct Clusters {
   /// Each point's row in `modes`; -1 for a weightless point outside every kernel's support.
   std::vector<std::int64_t> labels;
@@ -17,6 +24,7 @@ struct Clusters {
   Points modes;
   std::vector<double> densities;
   std::vector<std::int64_t> sizes;
+  Plateaus plateaus;
 };
 
 /// Gives each of the field's points the mode that its own path reaches (Wang, Lu and Liu, section
@@ -29,7 +37,8 @@ Clusters mean_shift(const Field& field);
 Clusters blurring_mean_shift(const Field& field);
 
 /// The row of `modes`, found by mean_shift, that each query's path reaches; -1 if it is none.
-std::vector<std::int64_t> predict(const Field& field, PointsView modes, PointsView queries);
+std::vector<std::int64_t> predict(const Field& field, PointsView modes, const Plateaus& plateaus,
+                                  PointsView queries);
 
 /// Every position of plain mean shift from each start, the start included, up to its mode.
 std::vector<Points> paths(const Field& field, PointsView starts);

@@ -15,29 +15,9 @@ Claims::Claims(PointsView points, std::span<const double> scale)
       labels_(tree_.size(), kNone) {}
 
 void Claims::claim(const double* centre, double radius, std::int64_t label) {
-  if (label % 64 == 0) checkpoint();
-  const auto is_near = [&](const auto& gap_along) {
-    double u = 0;
-    for (std::size_t k = 0; k < scale_.size() && u <= radius * radius; ++k) {
-      const double gap = gap_along(k) * scale_[k];
-      u += gap * gap;
-    }
-    return u <= radius * radius;
-  };
-  tree_.walk([&](std::uint32_t index) {
-    const double *low = tree_.low(index), *high = tree_.high(index);
-    if (!is_near(
-            [&](std::size_t k) { return centre[k] - std::clamp(centre[k], low[k], high[k]); })) {
-      return false;
-    }
-    const Tree::Node& node = tree_.nodes()[index];
-    for (std::size_t slot = node.begin; node.is_leaf() && slot < node.end; ++slot) {
-      if (is_near([&](std::size_t k) { return tree_.column(k)[slot] - centre[k]; }) &&
-          labels_[slot] == kNone) {
-        labels_[slot] = label;
-      }
-    }
-    return true;
+  if (++calls_ % 64 == 0) checkpoint();
+  visit_slots_near(tree_, scale_, centre, radius, [&](std::size_t slot) {
+    if (labels_[slot] == kNone) labels_[slot] = label;
   });
 }
 

@@ -29,6 +29,7 @@ class Claims {
   Tree tree_;
   std::vector<std::uint32_t> slot_of_row_;
   std::vector<std::int64_t> labels_;
+  std::size_t calls_ = 0;
 };
 
 /// Rows in falling order of `rank`; ties keep their order.

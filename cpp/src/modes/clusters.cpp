@@ -4,18 +4,19 @@
 
 namespace votefield {
 
-std::vector<double> log_density_at(const Field::State& state, PointsView positions) {
+std::vector<double> log_density_at(const Field::State& state, PointsView positions, double rtol) {
+  Request request = state.density_request(Payload::values, Finish::logarithm);
+  request.rtol = std::min(request.rtol, rtol);
   const Cover no_patches;
   std::vector<double> logs(positions.count);
-  sum_votes(state.voters, state.density_request(Payload::values, Finish::logarithm),
-            Cloud(positions), &no_patches, logs.data());
+  sum_votes(state.voters, request, Cloud(positions), &no_patches, logs.data());
   return logs;
 }
 
 Clusters make_clusters(const Field::State& state, PointsView positions,
                        std::span<const double> log_densities, std::span<const std::uint32_t> chosen,
                        std::vector<std::int64_t> labels) {
-  Clusters clusters{std::move(labels), {{}, positions.dim}, {}, {}};
+  Clusters clusters{std::move(labels), {{}, positions.dim}, {}, {}, {{{}, positions.dim}, {}}};
   for (const std::uint32_t row : chosen) {
     clusters.modes.values.insert(clusters.modes.values.end(), positions[row], positions[row + 1]);
     clusters.densities.push_back(std::exp(log_densities[row]));

@@ -8,8 +8,9 @@
 
 namespace votefield {
 
-/// The field's log density at positions in its frame.
-std::vector<double> log_density_at(const Field::State& state, PointsView positions);
+/// The field's log density at positions in its frame, to `rtol` or to the field's if that is finer.
+std::vector<double> log_density_at(const Field::State& state, PointsView positions,
+                                   double rtol = 1e-6);
 
 /// Clusters whose modes are the rows `chosen` of `positions`, in the frame, in that order. `labels`
 /// index `chosen`.

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "base/require.hpp"
 #include "modes/ascent.hpp"
 #include "modes/claims.hpp"
 #include "modes/clusters.hpp"
+#include "modes/plateaus.hpp"
 #include "voting/kernel.hpp"
 
 namespace votefield {
@@ -101,10 +103,12 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
   progress.next(0.85);
   climb(tree, rough, cover, voters.dim() > Tree::kFewDimensions ? kBold : kRough);
   progress.rest();
-  nudge(ends, voters.scale);
+  // At the edge of a finite kernel, a push would decide which of two like points moves.
+  if (voters.kernel == Kernel::gaussian) nudge(ends, voters.scale);
   // With thousands of voters to a mode, each fine step that the cover can spare is worth it.
-  if (!cover.empty() && 1000 * ends.count() < voters.count())
+  if (!cover.empty() && 1000 * ends.count() < voters.count()) {
     climb(sorted_ends(), rough, cover, kSettle);
+  }
   const Cover fine_cover = cover_for(voters, fine, ends.count());
   climb(sorted_ends(), fine, fine_cover, kFine);
   return {std::move(ends), std::move(end_of_row)};
@@ -121,21 +125,45 @@ Clusters mean_shift(const Field& field) {
   progress.rest();
   const std::vector<double> logs = log_density_at(state, ends);
   Claims claims(ends, state.voters.scale);
-  std::vector<std::uint32_t> modes = claims.claim_by_rank(logs, mode_radius(state.voters.kernel));
-  while (std::isinf(logs[modes.back()])) modes.pop_back();
+  std::vector<std::uint32_t> peaks = claims.claim_by_rank(logs, mode_radius(state.voters.kernel));
+  while (std::isinf(logs[peaks.back()])) peaks.pop_back();
+
+  const Cloud places(ends, peaks);
+  std::vector<double> heights;
+  for (const std::uint32_t end : peaks) heights.push_back(logs[end]);
+  const std::vector<std::uint32_t> centres = join_plateaus(state, places.rows, heights);
+  std::vector<std::uint32_t> modes;
+  std::vector<std::int64_t> label_of_peak(peaks.size());
+  for (size_t peak = 0; peak < peaks.size(); ++peak) {
+    if (centres[peak] != peak) continue;
+    label_of_peak[peak] = modes.size();
+    modes.push_back(peak);
+  }
 
   auto labels = result_vector<std::int64_t>(end_of_row.size());
   std::ranges::transform(end_of_row, labels.begin(), [&](std::uint32_t end) {
-    return std::isinf(logs[end]) ? Claims::kNone : claims.label(end);
+    return std::isinf(logs[end]) ? Claims::kNone : label_of_peak[centres[claims.label(end)]];
   });
-  return make_clusters(state, ends, logs, modes, std::move(labels));
+  Clusters clusters = make_clusters(state, places.rows, heights, modes, std::move(labels));
+  Plateaus& plateaus = clusters.plateaus;
+  for (size_t peak = 0; peak < peaks.size(); ++peak) {
+    if (centres[peak] == peak) continue;
+    plateaus.places.values.insert(plateaus.places.values.end(), places.rows[peak],
+                                  places.rows[peak + 1]);
+    plateaus.labels.push_back(label_of_peak[centres[peak]]);
+  }
+  state.frame.restore_positions(plateaus.places);
+  return clusters;
 }
 
-std::vector<std::int64_t> predict(const Field& field, PointsView modes, PointsView queries) {
+std::vector<std::int64_t> predict(const Field& field, PointsView modes, const Plateaus& plateaus,
+                                  PointsView queries) {
   const Field::State& state = field.state();
   const Kernel kernel = state.voters.kernel;
   require_mean_shift_kernel(kernel);
   const Cloud centres = state.frame.adopt(modes, "modes");
+  const Cloud places = state.frame.adopt(plateaus.places, "plateaus");
+  require(plateaus.labels.size() == places.rows.count, "plateaus needs one label a place.");
   if (queries.count == 0) {
     state.frame.adopt(queries, "queries");
     return {};
@@ -146,6 +174,12 @@ std::vector<std::int64_t> predict(const Field& field, PointsView modes, PointsVi
   for (const double widening : {1, 2}) {
     for (size_t mode = 0; mode < modes.count; ++mode) {
       claims.claim(centres.rows[mode], widening * mode_radius(kernel), mode);
+    }
+    const double reach = widening == 1
+                             ? mode_radius(kernel)
+                             : kPlateauReach * std::sqrt(axis_variance(kernel, modes.dim));
+    for (size_t place = 0; place < places.rows.count; ++place) {
+      claims.claim(places.rows[place], reach, plateaus.labels[place]);
     }
   }
   const auto logs =
@@ -173,7 +207,9 @@ std::vector<Points> paths(const Field& field, PointsView starts) {
          [&](std::uint32_t slot, const double* position) {
            steps[slot].values.insert(steps[slot].values.end(), position, position + starts.dim);
          });
-  for (Points& path : steps) state.frame.restore_positions(path);
+  parallel_ranges(steps.size(), 1024, [&](size_t begin, size_t end) {
+    for (size_t slot = begin; slot < end; ++slot) state.frame.restore_positions(steps[slot]);
+  });
 
   std::vector<Points> whole;
   for (const std::uint32_t slot : tree.slot_of_each_row()) {

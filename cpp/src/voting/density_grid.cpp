@@ -21,7 +21,7 @@ Bounds default_bounds(const Field::State& state) {
   const size_t dim = state.voters.dim();
   // Infinite kernels get room until less than about 1e-4 of an edge point's mass is outside.
   const double room = has_finite_support(kernel) ? 1 : kernel == Kernel::gaussian ? 4 : 8.0 + dim;
-  const Box box = state.frame.sheared() ? Cloud(state.points.rows()).box : state.voters.cloud.box;
+  const Box box = state.frame.moved() ? Cloud(state.points.rows()).box : state.voters.cloud.box;
   Bounds bounds;
   for (size_t k = 0; k < dim; ++k) {
     const double margin = room * state.frame.width(k);
@@ -84,7 +84,7 @@ Box box_of_nodes(const Frame& frame, const Axes& axes) {
   Points corners{std::vector<double>(axes.size() << axes.size()), axes.size()};
   write_nodes(ends, 0, corners.count(), corners[0]);
   Box box = frame.adopt(corners, "bounds").box;
-  for (size_t k = 0; frame.sheared() && k < axes.size(); ++k) {
+  for (size_t k = 0; frame.moved() && k < axes.size(); ++k) {
     const double rounding = 1e-12 * (1 + box.high[k] - box.low[k]);
     box.low[k] -= rounding;
     box.high[k] += rounding;
@@ -142,11 +142,11 @@ bool fill_from_patch(const Field::State& state, const Request& request, const Pa
       write_nodes(grid.axes, first, first + 1, node);
       state.frame.enter({node, 1, dim}, point);
       const double slope = state.frame.last_axis_slope(), start = point[dim - 1];
-      for (size_t i = 0; state.frame.sheared() && i < count; ++i) {
+      for (size_t i = 0; state.frame.moved() && i < count; ++i) {
         last[i] = start + (along[i] - along[0]) * slope;
       }
       double* out = &grid.values[first];
-      patch.along_line(point, {state.frame.sheared() ? last.data() : along, count}, out, scratch);
+      patch.along_line(point, {state.frame.moved() ? last.data() : along, count}, out, scratch);
       for (size_t i = 0; i < count; ++i) out[i] = std::max(out[i], 0.0) * factor;
       double low, high;
       row_kernels().bounds({out, count, 1}, &low, &high);

@@ -96,13 +96,17 @@ void sum_with_trees(const Voters& voters, const Request& request, const Cloud& q
   std::vector<char> done(tree.size());
 
   Progress progress(1);
-  for (const double faintest : {kSparse, kNearTail}) {
-    const size_t pending = std::ranges::count(done, 0);
-    if (unsorted || !Planner::worth_planning(voters, request, pending)) break;
-    if (faintest == kNearTail && each_collects_own_vote(voters, request, queries)) break;
-    const auto placements = Planner(voters, request, {faintest}).place(tree, done);
+  std::vector<Planner::Outlook> outlooks = {{.faintest = kSparse}};
+  if (!each_collects_own_vote(voters, request, queries))
+    outlooks.push_back({.faintest = kNearTail});
+  // A gradient's terms are short inside a cluster much tighter than the bandwidth.
+  if (request.payload == Payload::gradient)
+    outlooks.push_back({.faintest = 1e-2, .sharpening = 1024});
+  for (size_t round = 0; round < outlooks.size() && !unsorted; ++round) {
+    if (!Planner::worth_planning(voters, request, std::ranges::count(done, 0))) break;
+    const auto placements = Planner(voters, request, outlooks[round]).place(tree, done);
     if (placements.empty()) break;
-    progress.next(faintest == kSparse ? 0.5 : 0);
+    progress.next(round == 0 ? 0.5 : 0);
     build_patches(votes, placements, [&](size_t index, const Patch& patch) {
       answer_in_parallel(patch, request, tree.columns(), placements[index].slots, done.data(),
                          by_slot.data());

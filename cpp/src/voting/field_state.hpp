@@ -33,4 +33,7 @@ struct Field::State {
   Lazy<Cover> covers_[3];
 };
 
+/// Refuses infinite results, which only a large `log_scale` can give.
+void require_no_overflow(PointsView results, double log_scale);
+
 }  // namespace votefield

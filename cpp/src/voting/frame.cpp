@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "base/parallel.hpp"
 #include "base/require.hpp"
@@ -42,6 +43,21 @@ Frame::Frame(const WeightedPoints& points, const Bandwidth& bandwidth, Kernel ke
     require(given.dim == dim && given.values.size() == dim * dim, "bandwidth has shape (",
             given.count(), ", ", given.dim, "), but the points have dimension ", dim, ".");
     set_matrix(given, points.rows());
+  }
+  if (!sheared()) remove_offset(points.rows());
+}
+
+// Sums do not need this, but paths do: far from zero, positions are too coarse for small steps.
+void Frame::remove_offset(PointsView rows) {
+  constexpr double kLargeOffset = 1e5;  // in bandwidths
+  std::optional<Box> box;
+  for (std::size_t k = 0; k < dim(); ++k) {
+    if (!(std::abs(rows[0][k]) * scale_[k] > kLargeOffset)) continue;
+    if (!box) box = Cloud(rows).box;
+    // Numbers within a factor of two of each other subtract exactly.
+    if (!(box->high[k] - box->low[k] < std::abs(rows[0][k]) / 4)) continue;
+    centre_.resize(dim());
+    centre_[k] = rows[0][k];
   }
 }
 
@@ -108,7 +124,9 @@ double Frame::width(std::size_t axis) const { return widths_[axis]; }
 
 void Frame::enter(PointsView rows, double* out) const {
   if (sheared()) return row_kernels().whiten(rows, centre_.data(), inverse_.data(), out);
-  std::copy_n(rows.data, rows.count * rows.dim, out);
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    for (std::size_t k = 0; k < rows.dim; ++k) *out++ = rows[row][k] - (moved() ? centre_[k] : 0);
+  }
 }
 
 Cloud Frame::adopt(PointsView rows, const char* name) const {
@@ -119,7 +137,7 @@ Cloud Frame::adopt(PointsView rows, const char* name) const {
   const auto whiten = [&](std::size_t begin, std::size_t end, double* out) {
     enter({rows[begin], end - begin, rows.dim}, out);
   };
-  Cloud cloud = sheared() ? Cloud(rows.count, rows.dim, whiten) : Cloud(rows);
+  Cloud cloud = moved() ? Cloud(rows.count, rows.dim, whiten) : Cloud(rows);
   if (!cloud.finite) require_finite(rows, name);
   for (std::size_t k = 0; k < dim(); ++k) {
     require(cloud.finite && std::max(-cloud.box.low[k], cloud.box.high[k]) * scale_[k] <= kLargest,
@@ -130,8 +148,8 @@ Cloud Frame::adopt(PointsView rows, const char* name) const {
 }
 
 void Frame::restore_positions(Points& positions) const {
-  if (!sheared()) return;
-  restore_steps(positions);
+  if (!moved()) return;
+  if (sheared()) restore_steps(positions);
   change_rows(positions, [&](double* row) {
     for (std::size_t k = 0; k < dim(); ++k) row[k] += centre_[k];
   });

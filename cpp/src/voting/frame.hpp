@@ -8,8 +8,9 @@
 namespace votefield {
 
 /// The coordinates that sums are made in: a difference along axis k, times scale()[k], is in
-/// bandwidths. For a diagonal H they are the caller's own, so that differences are exact. For any
-/// other H = L L^T they are sheared: inverse(L) (x - centre).
+/// bandwidths. For a diagonal H they are the caller's own, less a large offset that subtracts
+/// exactly, so that differences are exact. For any other H = L L^T they are sheared: inverse(L) (x
+/// - centre).
 class Frame {
  public:
   Frame(const WeightedPoints& points, const Bandwidth& bandwidth, Kernel kernel);
@@ -17,6 +18,8 @@ class Frame {
   std::size_t dim() const { return scale_.size(); }
   const std::vector<double>& scale() const { return scale_; }
   bool sheared() const { return !factor_.empty(); }
+  /// Whether they differ from the caller's at all.
+  bool moved() const { return !centre_.empty(); }
 
   /// H.
   Points matrix() const;
@@ -41,6 +44,7 @@ class Frame {
  private:
   void set_widths(std::vector<double> widths);
   void set_matrix(Points matrix, PointsView rows);
+  void remove_offset(PointsView rows);
 
   std::vector<double> widths_, scale_;
   double log_determinant_ = 0;

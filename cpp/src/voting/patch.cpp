@@ -78,17 +78,23 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
   layout_.order = stencil_.order;
   layout_.pieces = &spline_pieces(stencil_.order).coefficients[0][0][0];
   Range input[kMaxGridDim], output[kMaxGridDim];
+  double diagonal = 0;
   for (size_t k = 0; k < dim; ++k) {
     layout_.origin[k] = std::min(plan.queries.low[k], plan.voters.low[k]);
     layout_.cells_per_unit[k] = voters.scale[k] * stencil_.cells_per_bandwidth;
     layout_.shape[k] = plan.cells(voters.scale, k);
     cells_ *= layout_.shape[k];
+    const double span = std::max(plan.queries.high[k] - voters.cloud.box.low[k],
+                                 voters.cloud.box.high[k] - plan.queries.low[k]);
+    diagonal += std::pow(span * voters.scale[k], 2);
+    slope_factors_[k] = span > 0 ? stencil_.cells_per_bandwidth : 0;
     const auto cell = [&](double x) -> size_t {
       return (x - layout_.origin[k]) * layout_.cells_per_unit[k];
     };
     input[k] = {cell(plan.voters.low[k]), cell(plan.voters.high[k]) + stencil_.order};
     output[k] = {cell(plan.queries.low[k]), cell(plan.queries.high[k]) + stencil_.order};
   }
+  farthest_voter_ = std::min(std::sqrt(diagonal), stencil_.radius);
   const std::vector<double> taps = stencil_.taps();
   for (size_t channel = 0; channel < request.value_columns; ++channel) {
     grids_.emplace_back(cells_);
@@ -158,22 +164,19 @@ double Patch::least_sum(const Request& request, double total) const {
   return error / (kAbsoluteShare * request.rtol);
 }
 
-// The sizes of a gradient's terms cannot be had from the grid, but their squares can: the sum of
-// w k (x - q)^2 is the density plus its second derivative. Divided by the filter's radius, that
-// bounds the sizes from below.
+// The lengths of a gradient's terms cannot be had from the grid, but their squares can: along an
+// axis, the sum of w k (x - q)^2 is the density plus its second derivative. Divided by the farthest
+// that a voter can be, they bound the lengths from below.
 bool Patch::gradient_passes(const Request& request, const double* channels) const {
   const size_t dim = layout_.dim;
-  const double density = channels[0], radius = stencil_.radius;
-  const double absolute = stencil_.absolute * request.gauges[0].total;
-  const double error = dim * (stencil_.relative * density + absolute);
+  const double density = channels[0], resolution = stencil_.cells_per_bandwidth;
+  const double error =
+      dim * (stencil_.relative * density + stencil_.absolute * request.gauges[0].total);
   // The second derivative is less accurate than the first by about the highest alias frequency.
-  const double doubt = 16 * stencil_.cells_per_bandwidth * error;
-  const double per_bandwidth = stencil_.cells_per_bandwidth * stencil_.cells_per_bandwidth;
-  for (size_t k = 0; k < dim; ++k) {
-    const double squares = density + channels[(1 + dim + k) * kChunk] * per_bandwidth - doubt;
-    if (!(error * radius <= 0.9 * request.rtol * squares)) return false;
-  }
-  return true;
+  double squares = dim * (density - 16 * resolution * error);
+  for (size_t k = 0; k < dim; ++k)
+    squares += channels[(1 + dim + k) * kChunk] * resolution * resolution;
+  return std::sqrt(dim) * error * farthest_voter_ <= 0.9 * request.rtol * squares && squares > 0;
 }
 
 void Patch::answer(const Request& request, Strided queries, Range rows, char* done,
@@ -197,7 +200,7 @@ void Patch::answer(const Request& request, Strided queries, Range rows, char* do
                                       chunk, picked, &channels[c * kChunk]);
     }
     for (size_t k = 1; derivatives > 0 && k <= dim; ++k) {
-      for (size_t i = 0; i < count; ++i) channels[k * kChunk + i] *= stencil_.cells_per_bandwidth;
+      for (size_t i = 0; i < count; ++i) channels[k * kChunk + i] *= slope_factors_[k - 1];
     }
     const auto passes = [&](size_t i) {
       bool good = !done[begin + picked[i]];

@@ -66,6 +66,9 @@ class Patch {
   Region region_;
   Stencil stencil_;
   SplineLayout layout_;
+  /// From slopes per cell to slopes per bandwidth; zero along an axis on which all points agree.
+  double slope_factors_[kMaxGridDim];
+  double farthest_voter_;
   std::size_t cells_ = 1;
   std::vector<Buffer<double>> grids_;
 };

@@ -111,7 +111,8 @@ Planner::Planner(const Voters& voters, const Request& request, Outlook outlook)
   const double share = std::min(1.0, std::max(outlook.faintest / voters.count(), floor));
   const auto [relative, absolute] = Patch::tolerance_for(request, voters.dim(), 0.999 * share);
   for (const int order : Stencil::kOrders) {
-    if (const auto stencil = find_stencil(order, request.has_slopes(), relative, absolute)) {
+    if (const auto stencil =
+            find_stencil(order, request.has_slopes(), relative / outlook.sharpening, absolute)) {
       stencils_.push_back(*stencil);
       longest_radius_ = std::max(longest_radius_, stencil->radius);
     }

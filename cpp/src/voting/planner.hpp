@@ -27,6 +27,8 @@ class Planner {
     double faintest;
     /// Times that each query will come again, a little moved.
     double visits = 1;
+    /// Makes its relative error this many times smaller than usual.
+    double sharpening = 1;
   };
 
   /// Whether a grid could serve this request, and might pay for so many queries.

@@ -12,8 +12,8 @@ namespace votefield {
 enum class Payload {
   /// w k(u) v, for each column v of the request's values, or for v = 1.
   values,
-  /// With g = -2 k'(u): w g, then w g (x - q) for each axis, in bandwidths. Each is accurate
-  /// relative to the sizes of its own terms.
+  /// With g = -2 k'(u): w g, then w g (x - q) for each axis, in bandwidths. The vector is accurate
+  /// relative to the lengths of its terms.
   gradient,
   /// The same channels, accurate only relative to the first. That is enough to steer a path.
   heading,

@@ -71,4 +71,28 @@ class Tree {
   std::vector<std::uint32_t> slot_of_row_;  // used instead when rows share slots
 };
 
+/// Calls `visit(slot)` for the points within `radius` bandwidths of `centre`.
+template <class Visit>
+void visit_slots_near(const Tree& tree, std::span<const double> scale, const double* centre,
+                      double radius, const Visit& visit) {
+  const auto is_near = [&](const auto& coordinate) {
+    double u = 0;
+    for (std::size_t k = 0; k < scale.size(); ++k) {
+      const double gap = (coordinate(k) - centre[k]) * scale[k];
+      u += gap * gap;
+    }
+    return u <= radius * radius;
+  };
+  tree.walk([&](std::uint32_t index) {
+    const double *low = tree.low(index), *high = tree.high(index);
+    if (!is_near([&](std::size_t k) { return std::clamp(centre[k], low[k], high[k]); }))
+      return false;
+    const Tree::Node& node = tree.nodes()[index];
+    for (std::size_t slot = node.begin; node.is_leaf() && slot < node.end; ++slot) {
+      if (is_near([&](std::size_t k) { return tree.column(k)[slot]; })) visit(slot);
+    }
+    return true;
+  });
+}
+
 }  // namespace votefield

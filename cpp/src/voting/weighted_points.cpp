@@ -28,6 +28,7 @@ WeightedPoints::WeightedPoints(PointsView points, Weights given)
            ". For signed sums use vote.");
   }
   require(largest > 0, "weights are all zero.");
+  unit = largest;
   if (smallest == largest) return;
 
   const bool some_weightless = smallest / largest == 0;

@@ -22,6 +22,8 @@ class WeightedPoints {
   /// One for each of rows(), the largest being 1; empty if all are 1.
   std::vector<double> weights;
   double total_weight;
+  /// What the given weights were divided by.
+  double unit = 1;
 
  private:
   std::vector<std::uint32_t> kept_;
