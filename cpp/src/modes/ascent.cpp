@@ -190,7 +190,7 @@ class Ascent {
                       longest * longest / speed});
         stride = std::sqrt(std::max(limit, 1.0));
         // Just after plain steps, the turn is mostly a path settling onto its ridge, and soon over.
-        if (path.stride > 4) bend = stride * (stride - 1) / (2 * path.stride);
+        if (path.stride > 4 && !arrived) bend = stride * (stride - 1) / (2 * path.stride);
       }
     }
     // Far from the origin, a coordinate may be too coarse to take the step.
