@@ -210,7 +210,7 @@ std::optional<PatchPlan> Planner::core_patch() const {
 // Returns the least cost for the node's pending queries, and appends the patches that achieve it.
 double Planner::place_below(const Tree& queries, std::span<const std::uint32_t> pending_before,
                             std::uint32_t index, std::vector<Placement>& placements) const {
-  constexpr double kFewQueries = 512;
+  constexpr double kFewQueries = 1024;
   const Tree::Node& node = queries.nodes()[index];
   const double pending = pending_before[node.end] - pending_before[node.begin];
   if (pending == 0) return 0;
@@ -220,7 +220,7 @@ double Planner::place_below(const Tree& queries, std::span<const std::uint32_t> 
     region = intersection(widened(region, kRestlessPadding), region_of(voters_.cloud.box));
   }
   const Neighbours near =
-      neighbours_in(voters_.sorted().tree, widened(region, longest_radius_), node.size() / 16);
+      neighbours_in(voters_.sorted().tree, widened(region, longest_radius_), node.size() / 8);
   double widest = 0;
   for (size_t k = 0; k < dim; ++k) {
     widest = std::max(widest, (queries.high(index)[k] - queries.low(index)[k]) * voters_.scale[k]);
