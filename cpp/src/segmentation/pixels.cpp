@@ -1,0 +1,167 @@
+#include "segmentation/pixels.hpp"
+
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "base/require.hpp"
+#include "regions/links.hpp"
+
+namespace votefield {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kMaxChannels = 4096;
+constexpr double kMaxMagnitude = 1e290;  // sums and differences stay finite
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Interval kEmpty = {kInfinity, -kInfinity};
+
+void widen(Interval& range, const Interval& other) {
+  range = {std::min(range.first, other.first), std::max(range.second, other.second)};
+}
+
+Interval extremes_of(const double* values, const std::uint8_t* present, size_t count) {
+  std::array<Interval, 4> ranges = {kEmpty, kEmpty, kEmpty, kEmpty};  // four independent chains
+  for (size_t i = 0; i < count; i += 4) {
+    for (size_t j = 0; j < 4; ++j) {
+      if (i + j < count && present[i + j]) widen(ranges[j], {values[i + j], values[i + j]});
+    }
+  }
+  for (const Interval& range : ranges) widen(ranges[0], range);
+  return ranges[0];
+}
+
+// An end of `extremes` is dropped if it is further from the bulk of `sample` than that is wide.
+Interval without_outliers(std::vector<double>& sample, Interval extremes) {
+  const auto tail = static_cast<std::ptrdiff_t>(sample.size() / 1000 + 1);
+  std::partial_sort(sample.begin(), sample.begin() + tail, sample.end());
+  const double low = sample[tail - 1];
+  std::partial_sort(sample.begin(), sample.begin() + tail, sample.end(), std::greater());
+  const double high = sample[tail - 1], width = high - low;
+  if (width == 0) return extremes;
+  return {extremes.first < low - width ? low : extremes.first,
+          extremes.second > high + width ? high : extremes.second};
+}
+
+}  // namespace
+
+Pixels::Pixels(const ImageView& image)
+    : rank(image.shape.size()),
+      channels(image.channels),
+      compared_channels(image.color == Color::bands ? channels : 3),
+      image_(image) {
+  require(rank == 2 || rank == 3, "image must have 2 or 3 axes besides its channels, got ", rank,
+          ".");
+  require(channels >= 1 && channels <= kMaxChannels, "image must have from 1 to ", kMaxChannels,
+          " channels, got ", channels, ".");
+  require(image.color != Color::rgb || channels == 3,
+          "color \"rgb\" needs 3 channels, but image has ", channels, ".");
+  require(image.color != Color::rgba || channels == 4,
+          "color \"rgba\" needs 4 channels, but image has ", channels, ".");
+  require(image.strides.empty() || image.strides.size() == rank + 1,
+          "image needs one stride an axis and one for its channels.");
+  const double size =
+      std::accumulate(image.shape.begin(), image.shape.end(), 1.0, std::multiplies());
+  require(size > 0, "image has no pixels: one of its axes is empty.");
+  require(size <= Links::kMaxPixels, "image has ", size, " pixels, and the limit is 2^30.");
+  constexpr double kLeastBytesPerValue = 8;
+  require(size * static_cast<double>(channels) * kLeastBytesPerValue <= 4 * physical_memory(),
+          "image has ", size, " pixels of ", channels,
+          " channels, too many for this machine's memory.");
+
+  lattice.shape = {1, 1, 1};
+  std::ranges::copy(image.shape, lattice.shape.end() - rank);
+  if (image.strides.empty()) {
+    for (size_t axis = 0; axis < 3; ++axis) {
+      strides_[axis] = static_cast<std::ptrdiff_t>(lattice.strides()[axis] * channels);
+    }
+  } else {
+    std::copy_n(image.strides.begin(), rank, strides_.end() - rank);
+    channel_stride_ = image.strides.back();
+  }
+  survey();
+}
+
+void Pixels::read(const Run& run, double* rows) const {
+  std::ptrdiff_t offset = 0;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    offset += static_cast<std::ptrdiff_t>(run.at[axis]) * strides_[axis];
+  }
+  const auto count = static_cast<std::ptrdiff_t>(run.count);
+  const std::ptrdiff_t step = strides_[2];
+  std::visit(
+      [&](const auto* data) {
+        for (size_t c = 0; c < channels; ++c, offset += channel_stride_, rows += kRunLength) {
+#pragma GCC unroll 4
+          for (std::ptrdiff_t i = 0; i < count; ++i) {
+            rows[i] = static_cast<double>(data[offset + i * step]);
+          }
+        }
+      },
+      image_.data);
+}
+
+void Pixels::survey() {
+  present = Buffer<std::uint8_t>(lattice.size());
+  RunScratch<double> scratch(channels);
+  std::vector<std::vector<Interval>> ranges(worker_count(), std::vector(channels, kEmpty));
+  std::vector<size_t> counts(worker_count());
+  lattice.parallel_runs(light_grain(channels), [&](const Run& run, size_t worker) {
+    double* rows = scratch[worker];
+    read(run, rows);
+    const size_t count = run.count;
+    std::uint8_t* here = &present[run.first];
+    std::fill_n(here, count, 1);
+    if (const std::uint8_t* valid = image_.valid) {
+      for (size_t i = 0; i < count; ++i) here[i] = valid[run.first + i] != 0;
+    }
+    if (image_.color == Color::rgba) {
+      for (size_t i = 0; i < count; ++i) here[i] &= rows[3 * kRunLength + i] != 0;
+    }
+    for (size_t c = 0; is_floating() && c < channels; ++c) {
+      for (size_t i = 0; i < count; ++i) here[i] &= std::isfinite(rows[c * kRunLength + i]);
+    }
+    counts[worker] += std::accumulate(here, here + count, 0u);
+    for (size_t c = 0; c < channels; ++c) {
+      widen(ranges[worker][c], extremes_of(rows + c * kRunLength, here, count));
+    }
+  });
+  present_count = std::accumulate(counts.begin(), counts.end(), size_t{0});
+  extremes_.assign(channels, kEmpty);
+  for (const auto& seen : ranges) {
+    for (size_t c = 0; c < channels; ++c) widen(extremes_[c], seen[c]);
+  }
+  const auto [low, high] = extremes(0, channels);
+  require(std::max(-low, high) <= kMaxMagnitude, "image has values from ", low, " to ", high,
+          ", and the limit is ", kMaxMagnitude, " in size. If they mark missing data, use valid.");
+}
+
+Interval Pixels::extremes(size_t begin, size_t end) const {
+  Interval range = kEmpty;
+  for (size_t c = begin; c < end; ++c) widen(range, extremes_[c]);
+  return present_count ? range : Interval{0, 0};
+}
+
+std::vector<Interval> Pixels::usual_ranges(size_t groups) const {
+  constexpr size_t kSamples = 4096;
+  const size_t stretch = ceil_div(lattice.size(), kSamples), width = compared_channels / groups;
+  std::vector<std::vector<double>> samples(groups);
+  std::vector<double> rows(channels * kRunLength);
+  for (size_t n = 0; n < lattice.size() / stretch; ++n) {
+    const size_t pixel = n * stretch + scattered(n, stretch);
+    if (!present[pixel]) continue;
+    read({lattice.position(pixel), pixel, 1}, rows.data());
+    for (size_t c = 0; c < compared_channels; ++c)
+      samples[c / width].push_back(rows[c * kRunLength]);
+  }
+  std::vector<Interval> ranges(groups);
+  for (size_t group = 0; group < groups; ++group) {
+    const Interval all = extremes(group * width, (group + 1) * width);
+    ranges[group] = samples[group].size() < 1000 ? all : without_outliers(samples[group], all);
+  }
+  return ranges;
+}
+
+}  // namespace votefield

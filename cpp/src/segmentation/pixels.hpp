@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "segmentation/lattice.hpp"
+#include "votefield/image.hpp"
+
+namespace votefield {
+
+using Interval = std::pair<double, double>;
+
+/// A checked image of any type and layout: which pixels are present, and what values they span.
+class Pixels {
+ public:
+  explicit Pixels(const ImageView& image);
+
+  /// Fills `channels` arrays that lie kRunLength apart, whether or not the pixels are present.
+  void read(const Run& run, double* rows) const;
+
+  /// The least and greatest present value in channels `begin` up to `end`; (0, 0) if there is none.
+  Interval extremes(std::size_t begin, std::size_t end) const;
+
+  /// The same for each of `groups` equal groups of the compared channels, but without a few values
+  /// that lie far from all others, such as hot pixels.
+  std::vector<Interval> usual_ranges(std::size_t groups) const;
+
+  bool is_color() const { return image_.color != Color::bands; }
+  bool is_floating() const {
+    return std::holds_alternative<const float*>(image_.data) ||
+           std::holds_alternative<const double*>(image_.data);
+  }
+
+  Lattice lattice{};
+  std::size_t rank;
+  std::size_t channels;
+  std::size_t compared_channels;  ///< all but alpha
+  Buffer<std::uint8_t> present;
+  std::size_t present_count = 0;
+
+ private:
+  void survey();
+
+  const ImageView& image_;
+  PerAxis<std::ptrdiff_t> strides_{};
+  std::ptrdiff_t channel_stride_ = 1;
+  std::vector<Interval> extremes_;
+};
+
+}  // namespace votefield
