@@ -93,7 +93,9 @@ def test_docstring_examples_run(name):
     assert runner.tries > 0 or dataclasses.is_dataclass(item)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/density.md", "docs/mean-shift.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/density.md", "docs/mean-shift.md", "docs/segmentation.md"]
+)
 def test_examples_in_the_docs_run(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks

@@ -10,7 +10,14 @@ import pytest
 from votefield import _core
 
 SETS = ["baseline", "avx2", "avx512"]
-NUMERICAL = ["test_accuracy.py", "test_known_answers.py", "test_bandwidth.py", "test_mean_shift.py"]
+NUMERICAL = [
+    "test_accuracy.py",
+    "test_known_answers.py",
+    "test_bandwidth.py",
+    "test_mean_shift.py",
+    "test_smooth.py",
+    "test_segment.py",
+]
 
 
 def run_python(instruction_set, *arguments):

@@ -113,6 +113,8 @@ LONG_CALLS = {
     "mean shift": lambda points: vf.mean_shift(points, bandwidth=1),
     "blurring": lambda points: vf.mean_shift(points, bandwidth=1, blurring=True),
     "paths": lambda points: vf.Field(points, bandwidth=1).paths(),
+    "smooth": lambda points: vf.smooth(points.reshape(1800, -1), spatial_bandwidth=300),
+    "segment": lambda points: vf.segment(points.reshape(1800, -1), range_bandwidth=0.5, min_size=3),
 }
 
 

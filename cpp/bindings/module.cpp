@@ -5,6 +5,7 @@ namespace votefield::bindings {
 void bind_runtime(py::module_& module);
 void bind_field(py::module_& module);
 void bind_mean_shift(py::module_& module);
+void bind_segmentation(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -14,4 +15,5 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_field(module);
   bind_mean_shift(module);
+  bind_segmentation(module);
 }

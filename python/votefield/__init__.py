@@ -4,18 +4,23 @@ from ._bandwidth import select_bandwidth
 from ._field import Field, Grid
 from ._mean_shift import Clusters, mean_shift
 from ._runtime import threads
+from ._segment import Segmentation, segment
+from ._smooth import smooth
 from ._votes import density, density_gradient, density_grid, mean_shift_vectors, vote
 
 __all__ = [
     "Clusters",
     "Field",
     "Grid",
+    "Segmentation",
     "density",
     "density_gradient",
     "density_grid",
     "mean_shift",
     "mean_shift_vectors",
+    "segment",
     "select_bandwidth",
+    "smooth",
     "threads",
     "vote",
 ]

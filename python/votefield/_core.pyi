@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,3 +50,44 @@ def predict(
     report: _Report,
 ) -> _Labels: ...
 def paths(field: Field, starts: _Floats, report: _Report) -> list[_Floats]: ...
+
+_Regions: TypeAlias = tuple[NDArray[np.int32], _Labels, _Floats]
+
+class SmoothOptions:
+    spatial_bandwidth: list[float]
+    range_bandwidth: list[float]
+    value_range: list[tuple[float, float]]
+    def __init__(
+        self,
+        spatial_bandwidth: list[float],
+        range_bandwidth: list[float],
+        value_range: list[tuple[float, float]],
+        kernel: str,
+        blurring: bool,
+        max_iterations: int | None,
+    ) -> None: ...
+
+def smooth(
+    values: NDArray[Any],
+    color: str | None,
+    valid: NDArray[np.bool_] | None,
+    options: SmoothOptions,
+    positions: bool,
+    report: _Report,
+) -> tuple[_Floats, _Floats]: ...
+def segment(
+    values: NDArray[Any],
+    color: str | None,
+    valid: NDArray[np.bool_] | None,
+    filter: SmoothOptions,
+    min_size: int | None,
+    merge: float | None,
+    report: _Report,
+) -> tuple[_Regions, _Regions, NDArray[np.int32], _Floats, SmoothOptions, int, float]: ...
+def cut(
+    labels: NDArray[np.int32],
+    sizes: _Labels,
+    means: _Floats,
+    merges: NDArray[np.int32],
+    n_regions: int,
+) -> _Regions: ...
