@@ -77,17 +77,17 @@ def contests(photos):
     yield contest("segment, 6 of 481x321", photos, vf.segment, shift, opencv, 2)
     yield contest("segment, 6 of 481x321", photos, vf.segment, graph, graph_based, 5)
     yield contest("segment, plain, the same", photos, plain, shift, opencv, 2)
-    yield contest("smooth, radius 8, the same", photos, wide, shift, opencv, 1)
+    yield contest("smooth, radius 8, the same", photos, wide, shift, opencv, 2)
     yield contest("segment, 16-bit grey, the same", grey, vf.segment, graph, graph_based, 2)
     yield contest("segment, 6 of 97x65", small, vf.segment, graph, graph_based, 2)
-    yield contest("segment, 481x321, 100 bands", [cube / 765], bands, graph, graph_based, 1)
+    yield contest("segment, 481x321, 100 bands", [cube / 765], bands, graph, graph_based, 2)
     yield contest(
         "segment, 128x128x128",
         [volume],
         lambda image: vf.segment(image, channel_axis=None),
         "slic, 64 segments",
         lambda image: slic(image, 64, 0.1, channel_axis=None),
-        1,
+        2,
     )
 
 

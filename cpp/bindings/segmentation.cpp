@@ -25,8 +25,9 @@ void bind_options(py::module_& module) {
           py::init([](std::vector<double> spatial, std::vector<double> range,
                       std::vector<std::pair<double, double>> value_range, const std::string& kernel,
                       bool blurring, std::optional<std::int64_t> max_iterations) {
-            return SmoothOptions{std::move(spatial),   std::move(range), std::move(value_range),
-                                 kernel_named(kernel), blurring,         max_iterations};
+            return SmoothOptions{
+                std::move(spatial),         std::move(range), std::move(value_range),
+                image_kernel_named(kernel), blurring,         max_iterations};
           }),
           "spatial_bandwidth"_a, "range_bandwidth"_a, "value_range"_a, "kernel"_a, "blurring"_a,
           "max_iterations"_a)

@@ -6,20 +6,17 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 
-def _first_masked_row(given: object) -> int | None:
-    # NumPy drops the masks of rows that come in a list.
-    if isinstance(given, list | tuple):
-        if not any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, given))):
-            return None
-        return next((row for row, entry in enumerate(given) if np.ma.is_masked(entry)), None)
-    if not isinstance(given, np.ma.MaskedArray) or not np.ma.is_masked(given):
-        return None
-    return int(np.argwhere(np.atleast_1d(given.mask))[0, 0])
+def keep_masks(given: ArrayLike) -> ArrayLike:
+    """Stack a list that has masked rows, whose masks `numpy.asarray` would drop."""
+    kinds = set(map(type, given)) if isinstance(given, list | tuple) else set()
+    return np.ma.asarray(given) if any(issubclass(k, np.ma.MaskedArray) for k in kinds) else given
 
 
 def as_floats(given: ArrayLike, name: str, *, copy: bool = False) -> Floats:
     """Return `given` as an aligned, C-ordered float64 array."""
-    if (row := _first_masked_row(given)) is not None:
+    given = keep_masks(given)
+    if np.ma.is_masked(given):
+        row = np.argwhere(np.atleast_1d(np.ma.getmaskarray(given)))[0, 0]
         raise ValueError(f"{name} has masked entries (first: row {row}). Drop or fill them first.")
     try:
         array = np.asarray(given)

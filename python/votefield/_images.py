@@ -7,6 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arrays import keep_masks
+
 ChannelAxis = int | Literal["auto"] | None
 ColorName = Literal["auto", "rgb", "rgba"] | None
 
@@ -35,6 +37,7 @@ def as_image(
     """Return the image as a view where possible. Masked entries make their pixel invalid."""
     if not (color is None or (isinstance(color, str) and color in ("auto", "rgb", "rgba"))):
         raise ValueError(f'color must be "auto", "rgb", "rgba" or None, got {color!r}.')
+    given = keep_masks(given)
     array = _as_readable(given)
     axis = _find_channel_axis(array.shape, channel_axis, color)
 

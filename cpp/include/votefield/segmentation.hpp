@@ -91,4 +91,7 @@ inline Regions cut(const Hierarchy& hierarchy, std::int64_t n_regions) {
   return cut(HierarchyView{leaves.labels, leaves.sizes, leaves.means, hierarchy.merges}, n_regions);
 }
 
+/// As kernel_named, for the two kernels that images take.
+Kernel image_kernel_named(std::string_view name);
+
 }  // namespace votefield

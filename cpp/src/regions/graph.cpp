@@ -73,7 +73,9 @@ void tally_axis(const Links::Axis& axis, const std::vector<std::int32_t>& labels
   for (size_t pixel = begin; pixel < end; ++pixel) {
     const size_t next = std::min(pixel + axis.stride, labels.size() - 1);
     listed[count] = static_cast<uint32_t>(pixel);
-    count += (labels[pixel] != labels[next]) | (axis.levels[pixel] == Links::kNone);
+    const bool differs = labels[pixel] != labels[next],
+               unlinked = axis.levels[pixel] == Links::kNone;
+    count += differs | unlinked;
   }
   listed.resize(count);
   for (const size_t pixel : listed) {

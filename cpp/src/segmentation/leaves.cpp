@@ -43,6 +43,37 @@ void sum_values(const Pixels& pixels, Regions& regions) {
   });
 }
 
+// Sums of each leaf's values and of their squares.
+Points sum_tones(const Pixels& pixels, std::span<const Interval> ranges, const Regions& regions) {
+  constexpr double kFarOutside = 1e6;
+  const size_t channels = pixels.compared_channels;
+  Points tones{result_vector<double>(regions.sizes.size() * 2 * channels), 2 * channels};
+  std::vector<double> rows(pixels.channels * kRunLength);
+  pixels.lattice.for_each_run(0, pixels.lattice.size(), [&](const Run& run) {
+    checkpoint();
+    pixels.read(run, rows.data());
+    const std::int32_t* labels = &regions.labels[run.first];
+    for (size_t c = 0; c < channels; ++c) {
+      const auto [low, high] = ranges[c % ranges.size()];
+      const double gain = 1 / (high - low);
+      double* values = &rows[c * kRunLength];
+      for (size_t i = 0; i < run.count; ++i) {
+        values[i] = std::min(std::max((values[i] - low) * gain, -kFarOutside), kFarOutside);
+      }
+    }
+    for (size_t i = 0; i < run.count; ++i) {
+      if (labels[i] < 0) continue;
+      double* sums = tones[labels[i]];
+      for (size_t c = 0; c < channels; ++c) {
+        const double value = rows[c * kRunLength + i];
+        sums[c] += value;
+        sums[channels + c] += value * value;
+      }
+    }
+  });
+  return tones;
+}
+
 // Until they become shares, the floats hold the bits of whole numbers: their own stop at 2^24.
 void count_bins(const std::vector<std::int32_t>& labels, const Appearance* bins,
                 const uint32_t* chosen, const Buffer<Histogram>& counts) {
@@ -95,25 +126,32 @@ std::uint8_t link_level(double distance) {
   return static_cast<std::uint8_t>(std::lround(kLevelsPerLog * std::log1p(kLinkGain * distance)));
 }
 
-Leaves describe_leaves(const Pixels& pixels, Labelling labelling, const Appearance* bins,
-                       const uint32_t* chosen) {
+Leaves describe_leaves(const Pixels& pixels, std::span<const Interval> ranges, Labelling labelling,
+                       const Appearance* bins, const uint32_t* chosen) {
   const size_t count = labelling.count, channels = pixels.channels;
-  const double bytes = static_cast<double>(count) * (4.0 * sizeof(Histogram) + 16.0 * channels);
+  const double bytes = static_cast<double>(count) * (4.0 * sizeof(Histogram) + 32.0 * channels);
   require(bytes <= physical_memory(), "image falls into ", count,
           " regions, too many for this machine's memory. Raise min_size or range_bandwidth.");
   Leaves leaves{{std::move(labelling.labels),
                  std::vector<std::int64_t>(count),
                  {result_vector<double>(count * channels), channels}},
-                Buffer<Histogram>(count)};
+                Buffer<Histogram>(count),
+                {}};
   Regions& regions = leaves.regions;
-  parallel_for(2, [&](size_t task, size_t) {
-    task == 0 ? sum_values(pixels, regions)
-              : count_bins(regions.labels, bins, chosen, leaves.shares);
+  parallel_for(3, [&](size_t task, size_t) {
+    if (task == 0) leaves.tones = sum_tones(pixels, ranges, regions);
+    if (task == 1) sum_values(pixels, regions);
+    if (task == 2) count_bins(regions.labels, bins, chosen, leaves.shares);
   });
   parallel_ranges(count, 1 << 12, [&](size_t begin, size_t end) {
     for (size_t region = begin; region < end; ++region) {
       const auto size = static_cast<double>(regions.sizes[region]);
       for (size_t c = 0; c < channels; ++c) regions.means[region][c] /= size;
+      double *means = leaves.tones[region], *variances = means + pixels.compared_channels;
+      for (size_t c = 0; c < pixels.compared_channels; ++c) {
+        means[c] /= size;
+        variances[c] = std::max(0.0, variances[c] / size - means[c] * means[c]);
+      }
       const auto gain = static_cast<float>(1 / size);
       for (float& bin : leaves.shares[region].bins) {
         bin = gain * static_cast<float>(std::bit_cast<std::int32_t>(bin));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "regions/connected.hpp"
 #include "segmentation/appearance.hpp"
@@ -20,9 +21,12 @@ std::uint8_t link_level(double distance);
 struct Leaves {
   Regions regions;
   Buffer<Histogram> shares;
+  /// For each leaf, its mean in each compared channel and then its variances, with the channel's
+  /// range as 0 to 1.
+  Points tones;
 };
 
-Leaves describe_leaves(const Pixels& pixels, Labelling labelling, const Appearance* bins,
-                       const std::uint32_t* chosen);
+Leaves describe_leaves(const Pixels& pixels, std::span<const Interval> ranges, Labelling labelling,
+                       const Appearance* bins, const std::uint32_t* chosen);
 
 }  // namespace votefield

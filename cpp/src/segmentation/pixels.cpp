@@ -144,22 +144,52 @@ Interval Pixels::extremes(size_t begin, size_t end) const {
   return present_count ? range : Interval{0, 0};
 }
 
-std::vector<Interval> Pixels::usual_ranges(size_t groups) const {
-  constexpr size_t kSamples = 4096;
+Interval Pixels::extremes_of_objects(size_t begin, size_t end) const {
+  RunScratch<double> scratch(channels);
+  std::vector<Interval> ranges(worker_count(), kEmpty);
+  lattice.parallel_runs(light_grain(channels), [&](const Run& run, size_t worker) {
+    read(run, scratch[worker]);
+    const std::uint8_t* here = &present[run.first];
+    Interval range = kEmpty;
+    for (size_t c = begin; c < end; ++c) {
+      const double* values = scratch[worker] + c * kRunLength;
+      for (size_t i = 0; i + 2 < run.count; ++i) {
+        if (!here[i] || !here[i + 1] || !here[i + 2]) continue;
+        const auto [low, high] = std::minmax({values[i], values[i + 1], values[i + 2]});
+        widen(range, {high, low});
+      }
+    }
+    widen(ranges[worker], range);
+  });
+  for (const Interval& range : ranges) widen(ranges[0], range);
+  return ranges[0];
+}
+
+std::vector<Interval> Pixels::usual_ranges(size_t groups, bool with_objects) const {
+  constexpr size_t kSamples = 4096, kFewestSamples = 100;
   const size_t stretch = ceil_div(lattice.size(), kSamples), width = compared_channels / groups;
   std::vector<std::vector<double>> samples(groups);
   std::vector<double> rows(channels * kRunLength);
   for (size_t n = 0; n < lattice.size() / stretch; ++n) {
+    // The median of three pixels in a row is seldom a hot one, however many there are.
     const size_t pixel = n * stretch + scattered(n, stretch);
-    if (!present[pixel]) continue;
-    read({lattice.position(pixel), pixel, 1}, rows.data());
-    for (size_t c = 0; c < compared_channels; ++c)
-      samples[c / width].push_back(rows[c * kRunLength]);
+    const auto position = lattice.position(pixel);
+    if (position[2] + 3 > lattice.shape[2] || std::count(&present[pixel], &present[pixel] + 3, 0))
+      continue;
+    read({position, pixel, 3}, rows.data());
+    for (size_t c = 0; c < compared_channels; ++c) {
+      const double* three = &rows[c * kRunLength];
+      const auto [low, high] = std::minmax(three[0], three[1]);
+      samples[c / width].push_back(std::clamp(three[2], low, high));
+    }
   }
   std::vector<Interval> ranges(groups);
   for (size_t group = 0; group < groups; ++group) {
-    const Interval all = extremes(group * width, (group + 1) * width);
-    ranges[group] = samples[group].size() < 1000 ? all : without_outliers(samples[group], all);
+    const size_t begin = group * width, end = begin + width;
+    const Interval all = extremes(begin, end);
+    ranges[group] =
+        samples[group].size() < kFewestSamples ? all : without_outliers(samples[group], all);
+    if (with_objects && ranges[group] != all) widen(ranges[group], extremes_of_objects(begin, end));
   }
   return ranges;
 }

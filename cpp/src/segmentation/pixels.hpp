@@ -25,7 +25,8 @@ class Pixels {
 
   /// The same for each of `groups` equal groups of the compared channels, but without a few values
   /// that lie far from all others, such as hot pixels.
-  std::vector<Interval> usual_ranges(std::size_t groups) const;
+  /// `with_objects` keeps rare values that three pixels in a row share.
+  std::vector<Interval> usual_ranges(std::size_t groups, bool with_objects) const;
 
   bool is_color() const { return image_.color != Color::bands; }
   bool is_floating() const {
@@ -42,6 +43,7 @@ class Pixels {
 
  private:
   void survey();
+  Interval extremes_of_objects(std::size_t begin, std::size_t end) const;
 
   const ImageView& image_;
   PerAxis<std::ptrdiff_t> strides_{};

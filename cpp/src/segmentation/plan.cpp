@@ -53,9 +53,7 @@ void check_bandwidth(std::vector<double>& values, size_t count, const char* name
 size_t value_groups(const Pixels& pixels) { return pixels.is_color() ? 1 : pixels.channels; }
 
 SmoothOptions checked(const Pixels& pixels, SmoothOptions options) {
-  require(options.kernel == Kernel::epanechnikov || options.kernel == Kernel::gaussian,
-          "kernel must be \"epanechnikov\" (the flat window) or \"gaussian\" for images, got \"",
-          kernel_name(options.kernel), "\".");
+  image_kernel_named(kernel_name(options.kernel));
   check_bandwidth(options.spatial_bandwidth, pixels.rank, "spatial_bandwidth", ", or one an axis");
   check_bandwidth(options.range_bandwidth, value_groups(pixels), "range_bandwidth",
                   ", or one a band");
@@ -84,12 +82,17 @@ Interval nominal_range(const Interval& seen, bool floating) {
   return {0, floating && high < white / 8 ? high : white};
 }
 
-std::vector<Interval> default_ranges(const Pixels& pixels, bool true_lab) {
-  std::vector<Interval> ranges = pixels.usual_ranges(value_groups(pixels));
-  for (Interval& range : ranges) {
-    if (true_lab && pixels.is_color()) range = nominal_range(range, pixels.is_floating());
-    auto& [low, high] = range;
-    if (high - low < 1e-290) high = low + std::max(1.0, std::abs(low) * 1e-9);
+std::vector<Interval> default_ranges(const Pixels& pixels, bool true_lab,
+                                     const std::vector<double>& bandwidths) {
+  const bool nominal = true_lab && pixels.is_color();
+  std::vector<Interval> ranges = pixels.usual_ranges(value_groups(pixels), nominal);
+  for (size_t group = 0; group < ranges.size(); ++group) {
+    if (nominal) ranges[group] = nominal_range(ranges[group], pixels.is_floating());
+    // A constant band needs some width, and none that would make its bandwidth seem too fine.
+    const double width =
+        bandwidths.empty() || pixels.is_color() ? 1 : std::clamp(bandwidths[group], 1e-280, 1.0);
+    auto& [low, high] = ranges[group];
+    if (high - low < 1e-290) high = low + std::max(width, std::abs(low) * 1e-15);
   }
   return ranges;
 }
@@ -116,7 +119,9 @@ double noise_level(const Planes& cells) {
 // Fills in the remaining options of the filter, given its spatial bandwidth and steps.
 void read_image(const Pixels& pixels, const Style& style, bool true_lab, Plan& plan) {
   SmoothOptions& options = plan.options.filter;
-  if (options.value_range.empty()) options.value_range = default_ranges(pixels, true_lab);
+  if (options.value_range.empty()) {
+    options.value_range = default_ranges(pixels, true_lab, options.range_bandwidth);
+  }
   if (!options.blurring && !options.max_iterations) options.max_iterations = style.max_steps;
   const auto read = [&] {
     plan.cells = {};
@@ -169,6 +174,13 @@ double default_step(const Pixels& pixels, std::optional<std::int64_t> min_size) 
 }
 
 }  // namespace
+
+Kernel image_kernel_named(std::string_view name) {
+  require(name == "epanechnikov" || name == "gaussian",
+          "kernel must be \"epanechnikov\" (the flat window) or \"gaussian\" for images, got \"",
+          name, "\".");
+  return kernel_named(name);
+}
 
 Plan plan_smoothing(const Pixels& pixels, const SmoothOptions& given) {
   Plan plan{};

@@ -7,6 +7,7 @@
 #include "base/memory.hpp"
 #include "regions/merging.hpp"
 #include "segmentation/histogram_kernels.hpp"
+#include "votefield/points.hpp"
 
 namespace votefield {
 
@@ -21,7 +22,7 @@ struct SceneScale {
 class RegionCost final : public MergeCost {
  public:
   RegionCost(const RegionGraph& graph, std::span<const std::int64_t> sizes,
-             Buffer<Histogram> shares, const SceneScale& scale);
+             Buffer<Histogram> shares, Points tones, const SceneScale& scale);
 
   float cost(std::uint32_t first, std::uint32_t second, std::uint32_t border) const override;
   double size(std::uint32_t region) const override { return shapes_[region].size; }
@@ -38,10 +39,14 @@ class RegionCost final : public MergeCost {
     float contrast, context_gap;  // means over the length
   };
 
+  bool plainly_differ(std::uint32_t first, std::uint32_t second) const;
+
   const HistogramKernels& kernels_ = histogram_kernels();
   SceneScale scale_;
   float scene_face_;
+  double thin_;
   Buffer<Histogram> roots_;
+  Points tones_;
   std::vector<Shape> shapes_;
   std::vector<Evidence> borders_;
 };

@@ -35,7 +35,8 @@ std::pair<Leaves, RegionGraph> find_leaves(const Pixels& pixels, SegmentPlan& pl
 
   progress.next(cell_size);
   RegionGraph graph = region_graph(links, labelling);
-  return {describe_leaves(pixels, std::move(labelling), bins.data(), chosen.data()),
+  return {describe_leaves(pixels, plan.options.filter.value_range, std::move(labelling),
+                          bins.data(), chosen.data()),
           std::move(graph)};
 }
 
@@ -52,7 +53,7 @@ Segmentation segment(const ImageView& image, const SegmentOptions& options) {
 
   progress.next(8);
   RegionCost cost(
-      graph, leaves.regions.sizes, std::move(leaves.shares),
+      graph, leaves.regions.sizes, std::move(leaves.shares), std::move(leaves.tones),
       {pixels.lattice.is_volume(), plan.scene_size, static_cast<double>(plan.cell_size()),
        static_cast<double>(*plan.options.min_size)});
   progress.next(10);
