@@ -16,7 +16,7 @@ def as_floats(given: ArrayLike, name: str, *, copy: bool = False) -> Floats:
     """Return `given` as an aligned, C-ordered float64 array."""
     given = keep_masks(given)
     if np.ma.is_masked(given):
-        row = np.argwhere(np.atleast_1d(np.ma.getmaskarray(given)))[0, 0]
+        row = np.argwhere(np.atleast_1d(np.ma.asarray(given).mask))[0, 0]
         raise ValueError(f"{name} has masked entries (first: row {row}). Drop or fill them first.")
     try:
         array = np.asarray(given)
