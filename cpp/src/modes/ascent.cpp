@@ -236,6 +236,7 @@ Landings ascend(const Voters& voters, const Request& request, const Cover& cover
   // The more voters, the dearer a step, and the fewer paths are worth a thread.
   const size_t smallest_flock = std::clamp<size_t>(200'000 / voters.count(), 1, 256);
   const size_t dim = starts.dim();
+  voters.sorted();  // or each thread would build it
   UnionFind merges(starts.size());
   const Ascent ascent(voters, request, cover, pace, observer, merges);
   Flock survivors(dim), landed(dim);

@@ -7,9 +7,8 @@ namespace votefield {
 std::vector<double> log_density_at(const Field::State& state, PointsView positions, double rtol) {
   Request request = state.density_request(Payload::values, Finish::logarithm);
   request.rtol = std::min(request.rtol, rtol);
-  const Cover no_patches;
   std::vector<double> logs(positions.count);
-  sum_votes(state.voters, request, Cloud(positions), &no_patches, logs.data());
+  sum_votes(state.voters, request, Cloud(positions), &kNoPatches, logs.data());
   return logs;
 }
 

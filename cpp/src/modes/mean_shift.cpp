@@ -76,7 +76,6 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
   Progress progress(1);
   std::optional<Tree> storage;
   const Tree& tree = sort_starts(state, starts, "queries", storage);
-  voters.sorted();  // or each thread would build it
 
   std::vector<std::uint32_t> end_of_row = tree.slot_of_each_row();
   const auto follow = [&](const std::vector<std::uint32_t>& next) {
@@ -200,7 +199,6 @@ std::vector<Points> paths(const Field& field, PointsView starts) {
   }
   std::optional<Tree> storage;
   const Tree& tree = sort_starts(state, starts, "starts", storage);
-  state.voters.sorted();
   std::vector<Points> steps(tree.size(), Points{{}, starts.dim});
   const Request request = heading(state.voters, std::min(state.rtol, kFineRtol));
   ascend(state.voters, request, cover_for(state.voters, request, tree.size()), tree, kPlain,

@@ -174,10 +174,9 @@ double probe_log_largest(const Field& field, const Axes& axes) {
     }
   }
   const Field::State& state = field.state();
-  const Cover no_patches;
   std::vector<double> logs(count);
   sum_votes(state.voters, state.density_request(Payload::values, Finish::logarithm),
-            state.frame.adopt(probes, "bounds"), &no_patches, logs.data());
+            state.frame.adopt(probes, "bounds"), &kNoPatches, logs.data());
   return std::ranges::max(logs);
 }
 

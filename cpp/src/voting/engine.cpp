@@ -117,6 +117,17 @@ void sum_with_trees(const Voters& voters, const Request& request, const Cloud& q
   tree.distribute(by_slot.data(), request.outputs, out);
 }
 
+// The same for some `rows` of the queries, each to its own row of `out`.
+void sum_rows_with_trees(const Voters& voters, const Request& request, PointsView queries,
+                         const std::vector<std::uint32_t>& rows, bool keep_tree, double* out) {
+  const size_t width = request.outputs;
+  const Buffer<double> results(rows.size() * width);
+  sum_with_trees(voters, request, Cloud(queries, rows), keep_tree, results.data());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    std::copy_n(&results[i * width], width, out + rows[i] * width);
+  }
+}
+
 // Finishes a density at the voters after a patch has answered their `core`, without sorting them
 // all: beside a query's own vote, those deep inside the core are negligible outside it. Returns
 // false if the patch left out some queries in the core.
@@ -137,9 +148,7 @@ bool sum_outside_core(const Voters& voters, Request request, const Planner& plan
 
   const Voters outer(voters, Cloud(rows, rows_not(is_deep)));
   request.gauges = {{0, outer.total_weight}};
-  const Buffer<double> results(rest.size());
-  sum_with_trees(outer, request, Cloud(rows, rest), true, results.data());
-  for (size_t i = 0; i < rest.size(); ++i) out[rest[i]] = results[i];
+  sum_rows_with_trees(outer, request, rows, rest, true, out);
   return true;
 }
 
@@ -211,13 +220,7 @@ void sum_votes(const Voters& voters, const Request& request, const Cloud& querie
   if (done.empty()) return sum_with_trees(voters, request, queries, cover, out);
 
   const std::vector<std::uint32_t> rest = rows_not(done);
-  if (rest.empty()) return;
-  const size_t width = request.outputs;
-  const Buffer<double> results(rest.size() * width);
-  sum_with_trees(voters, request, Cloud(queries.rows, rest), cover, results.data());
-  for (size_t i = 0; i < rest.size(); ++i) {
-    std::copy_n(&results[i * width], width, out + rest[i] * width);
-  }
+  if (!rest.empty()) sum_rows_with_trees(voters, request, queries.rows, rest, cover, out);
 }
 
 }  // namespace votefield

@@ -11,6 +11,9 @@ namespace votefield {
 /// Patches over the dense parts of the data, kept for many calls.
 using Cover = std::vector<Patch>;
 
+/// For a call that has no cover but is not the last, so that the voters' tree is worth keeping.
+inline const Cover kNoPatches;
+
 /// Visits that a path makes to the field.
 inline constexpr double kTypicalSteps = 16;
 

@@ -94,9 +94,8 @@ class Votes {
     request.value_columns = channels.size();
     request.outputs = columns;
 
-    const Cover no_patches;
     const Buffer<double> results(sums.count() * columns);
-    sum_votes(state_.voters, request, queries_, state_.reuse ? &no_patches : nullptr,
+    sum_votes(state_.voters, request, queries_, state_.reuse ? &kNoPatches : nullptr,
               results.data());
     parallel_ranges(sums.count(), ceil_div(1 << 16, columns), [&](size_t begin, size_t end) {
       for (size_t row = begin; row < end; ++row) {
