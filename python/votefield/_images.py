@@ -32,14 +32,18 @@ class Image:
 
 
 def as_image(
-    given: ArrayLike, valid: ArrayLike | None, channel_axis: ChannelAxis, color: ColorName
+    given: ArrayLike,
+    valid: ArrayLike | None,
+    channel_axis: ChannelAxis,
+    color: ColorName,
+    name: str = "image",
 ) -> Image:
     """Return the image as a view where possible. Masked entries make their pixel invalid."""
     if not (color is None or (isinstance(color, str) and color in ("auto", "rgb", "rgba"))):
         raise ValueError(f'color must be "auto", "rgb", "rgba" or None, got {color!r}.')
     given = keep_masks(given)
-    array = _as_readable(given)
-    axis = _find_channel_axis(array.shape, channel_axis, color)
+    array = _as_readable(given, name)
+    axis = _find_channel_axis(array.shape, channel_axis, color, name)
 
     def channels_last(values: NDArray[Any]) -> NDArray[Any]:
         return values[..., None] if axis is None else np.moveaxis(values, axis, -1)
@@ -50,11 +54,13 @@ def as_image(
         unmasked = np.ascontiguousarray(~channels_last(np.ma.getmaskarray(given)).any(axis=-1))
         usable = unmasked if usable is None else usable & unmasked
     if color == "auto":
-        return Image(values, _find_color(values, usable, axis == array.ndim - 1), usable, axis)
+        return Image(
+            values, _find_color(values, usable, axis == array.ndim - 1, name), usable, axis
+        )
     return Image(values, color, usable, axis)
 
 
-def _as_readable(given: ArrayLike) -> NDArray[Any]:
+def _as_readable(given: ArrayLike, name: str) -> NDArray[Any]:
     try:
         array = np.asarray(given)
         if array.dtype.kind not in "biufO":
@@ -62,14 +68,16 @@ def _as_readable(given: ArrayLike) -> NDArray[Any]:
         dtype = next((kind for kind in _READABLE if np.can_cast(array.dtype, kind)), np.float64)
         return array.astype(dtype, copy=not array.flags.aligned)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"image must be an array of real numbers: {error}") from error
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from error
 
 
-def _find_channel_axis(shape: tuple[int, ...], given: ChannelAxis, color: ColorName) -> int | None:
+def _find_channel_axis(
+    shape: tuple[int, ...], given: ChannelAxis, color: ColorName, name: str
+) -> int | None:
     rank = len(shape)
     if not 2 <= rank <= 4:
         raise ValueError(
-            f"image has shape {shape}, but must have 2 or 3 dimensions, and at most one more for "
+            f"{name} has shape {shape}, but must have 2 or 3 dimensions, and at most one more for "
             "its channels."
         )
     if given is None:
@@ -80,17 +88,17 @@ def _find_channel_axis(shape: tuple[int, ...], given: ChannelAxis, color: ColorN
         if (rank == 3 and shape[-1] in (3, 4)) or color in ("rgb", "rgba"):
             return rank - 1
         raise ValueError(
-            f"image has shape {shape}, which does not tell where its channels are. Give "
+            f"{name} has shape {shape}, which does not tell where its channels are. Give "
             'channel_axis (None for a volume) and color ("rgb", "rgba", or None for plain bands).'
         )
     axis = as_integer(given, "channel_axis")
     if not -rank <= axis < rank:
-        raise ValueError(f"channel_axis is {axis}, but image has shape {shape}.")
+        raise ValueError(f"channel_axis is {axis}, but {name} has shape {shape}.")
     return axis % rank
 
 
 def _find_color(
-    values: NDArray[Any], valid: NDArray[np.bool_] | None, channels_were_last: bool
+    values: NDArray[Any], valid: NDArray[np.bool_] | None, channels_were_last: bool, name: str
 ) -> Literal["rgb", "rgba"] | None:
     channels = values.shape[-1]
     if channels not in (3, 4):
@@ -100,7 +108,7 @@ def _find_color(
     if channels_were_last and _ends_in_alpha(values, valid):
         return "rgba"
     raise ValueError(
-        f"image has {channels} channels, which may be colour or plain bands such as near-infrared. "
+        f"{name} has {channels} channels, which may be colour or plain bands such as near-infrared. "
         f'Give color ("{"rgba"[:channels]}", or None for plain bands), and channel_axis=None '
         "if it is a volume."
     )

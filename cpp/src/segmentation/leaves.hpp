@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <span>
 
+#include "image/pixels.hpp"
 #include "regions/connected.hpp"
 #include "segmentation/appearance.hpp"
-#include "segmentation/pixels.hpp"
 #include "votefield/segmentation.hpp"
 
 // `chosen` is the cell of each pixel, or null if cells are pixels.

@@ -3,13 +3,11 @@
 #include <cstddef>
 
 #include "base/isa.hpp"
+#include "image/run_length.hpp"
 
 // These work on whole vectors, so they read and write up to kVectorSlack values past `count`.
 
 namespace votefield {
-
-inline constexpr std::size_t kRunLength = 1024;
-inline constexpr std::size_t kVectorSlack = 16;
 
 /// Pixels with one array a channel, `stride` apart.
 struct Rows {

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "base/memory.hpp"
-#include "segmentation/lattice.hpp"
+#include "image/lattice.hpp"
+#include "segmentation/pixel_kernels.hpp"
 
 namespace votefield {
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/require.hpp"
+#include "segmentation/pixel_kernels.hpp"
 
 namespace votefield {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "segmentation/pixels.hpp"
+#include "image/pixels.hpp"
 
 namespace votefield {
 

@@ -1,4 +1,4 @@
-#include "segmentation/pixels.hpp"
+#include "image/pixels.hpp"
 
 #include <cmath>
 #include <functional>
@@ -47,29 +47,28 @@ Interval without_outliers(std::vector<double>& sample, Interval extremes) {
 
 }  // namespace
 
-Pixels::Pixels(const ImageView& image)
+Pixels::Pixels(const ImageView& image, const char* name)
     : rank(image.shape.size()),
       channels(image.channels),
       compared_channels(image.color == Color::bands ? channels : 3),
       image_(image) {
-  require(rank == 2 || rank == 3, "image must have 2 or 3 axes besides its channels, got ", rank,
+  require(rank == 2 || rank == 3, name, " must have 2 or 3 axes besides its channels, got ", rank,
           ".");
-  require(channels >= 1 && channels <= kMaxChannels, "image must have from 1 to ", kMaxChannels,
+  require(channels >= 1 && channels <= kMaxChannels, name, " must have from 1 to ", kMaxChannels,
           " channels, got ", channels, ".");
-  require(image.color != Color::rgb || channels == 3,
-          "color \"rgb\" needs 3 channels, but image has ", channels, ".");
-  require(image.color != Color::rgba || channels == 4,
-          "color \"rgba\" needs 4 channels, but image has ", channels, ".");
-  require(image.strides.empty() || image.strides.size() == rank + 1,
-          "image needs one stride an axis and one for its channels.");
+  require(image.color != Color::rgb || channels == 3, "color \"rgb\" needs 3 channels, but ", name,
+          " has ", channels, ".");
+  require(image.color != Color::rgba || channels == 4, "color \"rgba\" needs 4 channels, but ",
+          name, " has ", channels, ".");
+  require(image.strides.empty() || image.strides.size() == rank + 1, name,
+          " needs one stride an axis and one for its channels.");
   const double size =
       std::accumulate(image.shape.begin(), image.shape.end(), 1.0, std::multiplies());
-  require(size > 0, "image has no pixels: one of its axes is empty.");
-  require(size <= Links::kMaxPixels, "image has ", size, " pixels, and the limit is 2^30.");
+  require(size > 0, name, " has no pixels: one of its axes is empty.");
+  require(size <= Links::kMaxPixels, name, " has ", size, " pixels, and the limit is 2^30.");
   constexpr double kLeastBytesPerValue = 8;
-  require(size * static_cast<double>(channels) * kLeastBytesPerValue <= 4 * physical_memory(),
-          "image has ", size, " pixels of ", channels,
-          " channels, too many for this machine's memory.");
+  require(size * static_cast<double>(channels) * kLeastBytesPerValue <= 4 * physical_memory(), name,
+          " has ", size, " pixels of ", channels, " channels, too many for this machine's memory.");
 
   lattice.shape = {1, 1, 1};
   std::ranges::copy(image.shape, lattice.shape.end() - rank);
@@ -81,7 +80,7 @@ Pixels::Pixels(const ImageView& image)
     std::copy_n(image.strides.begin(), rank, strides_.end() - rank);
     channel_stride_ = image.strides.back();
   }
-  survey();
+  survey(name);
 }
 
 void Pixels::read(const Run& run, double* rows) const {
@@ -103,7 +102,7 @@ void Pixels::read(const Run& run, double* rows) const {
       image_.data);
 }
 
-void Pixels::survey() {
+void Pixels::survey(const char* name) {
   present = Buffer<std::uint8_t>(lattice.size());
   RunScratch<double> scratch(channels);
   std::vector<std::vector<Interval>> ranges(worker_count(), std::vector(channels, kEmpty));
@@ -134,7 +133,7 @@ void Pixels::survey() {
     for (size_t c = 0; c < channels; ++c) widen(extremes_[c], seen[c]);
   }
   const auto [low, high] = extremes(0, channels);
-  require(std::max(-low, high) <= kMaxMagnitude, "image has values from ", low, " to ", high,
+  require(std::max(-low, high) <= kMaxMagnitude, name, " has values from ", low, " to ", high,
           ", and the limit is ", kMaxMagnitude, " in size. If they mark missing data, use valid.");
 }
 

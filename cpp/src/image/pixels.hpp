@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/memory.hpp"
-#include "segmentation/lattice.hpp"
+#include "image/lattice.hpp"
 #include "votefield/image.hpp"
 
 namespace votefield {
@@ -15,7 +15,8 @@ using Interval = std::pair<double, double>;
 /// A checked image of any type and layout: which pixels are present, and what values they span.
 class Pixels {
  public:
-  explicit Pixels(const ImageView& image);
+  /// Errors call the image `name`.
+  explicit Pixels(const ImageView& image, const char* name = "image");
 
   /// Fills `channels` arrays that lie kRunLength apart, whether or not the pixels are present.
   void read(const Run& run, double* rows) const;
@@ -42,7 +43,7 @@ class Pixels {
   std::size_t present_count = 0;
 
  private:
-  void survey();
+  void survey(const char* name);
   Interval extremes_of_objects(std::size_t begin, std::size_t end) const;
 
   const ImageView& image_;

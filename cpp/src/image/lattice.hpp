@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/parallel.hpp"
-#include "segmentation/pixel_kernels.hpp"
+#include "image/run_length.hpp"
 
 namespace votefield {
 
