@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "glue.hpp"
 #include "votefield/image.hpp"
@@ -9,6 +10,9 @@
 namespace votefield::bindings {
 
 using Mask = py::array_t<bool, py::array::c_style>;
+
+/// The arguments of image_view.
+using ImageParts = std::tuple<py::array, std::optional<std::string>, std::optional<Mask>>;
 
 template <class... Pointers>
 void point_at(const py::array& array, std::variant<const Pointers*...>& data) {

@@ -6,6 +6,7 @@ void bind_runtime(py::module_& module);
 void bind_field(py::module_& module);
 void bind_mean_shift(py::module_& module);
 void bind_segmentation(py::module_& module);
+void bind_matching(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -16,4 +17,5 @@ PYBIND11_MODULE(_core, module) {
   bind_field(module);
   bind_mean_shift(module);
   bind_segmentation(module);
+  bind_matching(module);
 }

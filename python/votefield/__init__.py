@@ -2,6 +2,7 @@
 
 from ._bandwidth import select_bandwidth
 from ._field import Field, Grid
+from ._match import Matches, match
 from ._mean_shift import Clusters, mean_shift
 from ._runtime import threads
 from ._segment import Segmentation, segment
@@ -12,10 +13,12 @@ __all__ = [
     "Clusters",
     "Field",
     "Grid",
+    "Matches",
     "Segmentation",
     "density",
     "density_gradient",
     "density_grid",
+    "match",
     "mean_shift",
     "mean_shift_vectors",
     "segment",

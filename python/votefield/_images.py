@@ -108,9 +108,9 @@ def _find_color(
     if channels_were_last and _ends_in_alpha(values, valid):
         return "rgba"
     raise ValueError(
-        f"{name} has {channels} channels, which may be colour or plain bands such as near-infrared. "
-        f'Give color ("{"rgba"[:channels]}", or None for plain bands), and channel_axis=None '
-        "if it is a volume."
+        f"{name} has {channels} channels, which may be colour or plain bands such as "
+        f'near-infrared. Give color ("{"rgba"[:channels]}", or None for plain bands), and '
+        "channel_axis=None if it is a volume."
     )
 
 

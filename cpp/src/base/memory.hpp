@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
@@ -41,13 +42,31 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
-/// A zeroed vector for a result that may be large.
+/// Scratch memory that grows to the largest size asked for. Growing zeroes it.
 template <class T>
-std::vector<T> result_vector(std::size_t size) {
+class Scratch {
+ public:
+  T* fit(std::size_t size) {
+    if (size > buffer_.size()) {
+      buffer_ = {};
+      buffer_ = Buffer<T>(size);
+      std::fill_n(buffer_.data(), size, T{});
+    }
+    return buffer_.data();
+  }
+  T* data() const { return buffer_.data(); }
+
+ private:
+  Buffer<T> buffer_;
+};
+
+/// A filled vector for a result that may be large.
+template <class T>
+std::vector<T> result_vector(std::size_t size, T value = {}) {
   std::vector<T> result;
   result.reserve(size);
   prepare_pages(result.data(), size * sizeof(T));
-  result.resize(size);
+  result.resize(size, value);
   return result;
 }
 

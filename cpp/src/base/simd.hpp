@@ -45,29 +45,36 @@ VOTEFIELD_INLINE Vec<T> lane_numbers() {
 }
 
 /// Stores the lanes that `keep` marks side by side. It may write a whole vector.
-VOTEFIELD_INLINE void store_marked(double* to, Doubles values, Doubles::batch_bool_type keep) {
+template <class T>
+VOTEFIELD_INLINE void store_marked(T* to, Vec<T> values, typename Vec<T>::batch_bool_type keep) {
 #if defined(__AVX512F__)
-  store(to, Doubles(_mm512_maskz_compress_pd(keep, values)));
+  if constexpr (sizeof(T) == 8) {
+    store(to, Doubles(_mm512_maskz_compress_pd(keep, values)));
+  } else {
+    store(to, Floats(_mm512_maskz_compress_ps(keep, values)));
+  }
 #elif defined(__AVX2__)
+  constexpr int kMasks = 1 << Vec<T>::size, kWordsPerLane = sizeof(T) / 4;
   struct Shuffles {
-    alignas(32) std::int32_t halves[16][8];
+    alignas(32) std::int32_t words[kMasks][8];
   };
   static constexpr Shuffles kShuffles = [] {
     Shuffles shuffles{};
-    for (int mask = 0; mask < 16; ++mask) {
-      for (int half = 0, kept = 0; half < 8; ++half) {
-        if (mask >> half / 2 & 1) shuffles.halves[mask][kept++] = half;
+    for (int mask = 0; mask < kMasks; ++mask) {
+      for (int word = 0, kept = 0; word < 8; ++word) {
+        if (mask >> word / kWordsPerLane & 1) shuffles.words[mask][kept++] = word;
       }
     }
     return shuffles;
   }();
-  const __m256i order = load(kShuffles.halves[keep.mask()]);
-  store(to, Doubles(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(values), order))));
+  const __m256i order = load(kShuffles.words[keep.mask()]);
+  const Floats moved = _mm256_permutevar8x32_ps(xsimd::bitwise_cast<float>(values), order);
+  store(to, xsimd::bitwise_cast<T>(moved));
 #else
-  double lanes[Doubles::size];
+  T lanes[Vec<T>::size];
   store(lanes, values);
   const auto mask = keep.mask();
-  for (std::size_t lane = 0; lane < Doubles::size; to += mask >> lane++ & 1) *to = lanes[lane];
+  for (std::size_t lane = 0; lane < Vec<T>::size; to += mask >> lane++ & 1) *to = lanes[lane];
 #endif
 }
 

@@ -1,0 +1,166 @@
+#include "matching/score_kernels.hpp"
+
+#include "base/simd.hpp"
+
+namespace votefield::VOTEFIELD_ISA {
+namespace {
+
+using Index = std::ptrdiff_t;
+using Flags = Doubles::batch_bool_type;
+constexpr Index kLanes = Doubles::size;
+constexpr double kDoubt = __builtin_nan(""), kNoScore = -__builtin_inf();
+
+VOTEFIELD_INLINE void store_floats(float* to, Doubles values) {
+  using Wide = double __attribute__((vector_size(sizeof(Doubles))));
+  using Narrow = float __attribute__((vector_size(sizeof(Doubles) / 2)));
+  const Narrow narrow = __builtin_convertvector(static_cast<Wide>(values.data), Narrow);
+  __builtin_memcpy(to, &narrow, sizeof(narrow));
+}
+
+VOTEFIELD_INLINE Doubles load_at(DoubleRows rows, Index row, Index column) {
+  return load(rows.data + row * rows.stride + column);
+}
+
+VOTEFIELD_INLINE Flags lanes_below(Index count) {
+  return lane_numbers<double>() < Doubles(static_cast<double>(count));
+}
+
+bool scales(Layout layout, Index row_step, double* squares, const double* sums, Index channels,
+            Index plane_size, double window_area, double floor) {
+  const Doubles share(1 / window_area);
+  Flags doubts(false);
+  for (Index row = 0; row < layout.rows; row += row_step) {
+    for (Index column = 0; column < layout.columns; column += kLanes) {
+      const Index at = row * layout.stride + column;
+      Doubles spread = load(squares + at);
+      for (Index c = 0; c < channels; ++c) {
+        const Doubles sum = load(sums + c * plane_size + at);
+        spread = fnma(sum, sum * share, spread);
+      }
+      const Flags sure = spread > Doubles(floor);
+      doubts |= ~sure & lanes_below(layout.columns - column);
+      store(squares + at, select(sure, 1.0 / sqrt(spread), Doubles(kDoubt)));
+    }
+  }
+  return any(doubts);
+}
+
+template <int Channels>
+void whole_with(Layout shifts, float* scores, const WholeSums sums, Index channels) {
+  if constexpr (Channels > 0) channels = Channels;
+  for (Index dx = 0; dx < shifts.columns; dx += kLanes) {
+    for (Index dy = 0; dy < shifts.rows; ++dy) {
+      Doubles covariance = load_at(sums.products, dy, dx);
+      for (Index c = 0; c < channels; ++c) {
+        covariance =
+            fnma(Doubles(sums.first_means[c]),
+                 load_at(sums.second_sums, dy, c * sums.second_plane_size + dx), covariance);
+      }
+      store_floats(scores + dy * shifts.stride + dx,
+                   covariance * sums.first_scale * load_at(sums.second_scales, dy, dx));
+    }
+  }
+}
+
+void whole(Layout shifts, float* scores, const WholeSums& sums, Index channels) {
+  (channels == 1   ? whole_with<1>
+   : channels == 3 ? whole_with<3>
+                   : whole_with<0>)(shifts, scores, sums, channels);
+}
+
+bool overlapping(Layout shifts, float* scores, const OverlapSums& given, Index channels,
+                 double least_overlap) {
+  const OverlapSums sums = given;
+  Flags doubts(false);
+  for (Index dx = 0; dx < shifts.columns; dx += kLanes) {
+    const Flags wanted = lanes_below(shifts.columns - dx);
+    for (Index dy = 0; dy < shifts.rows; ++dy) {
+      // All three are multiplied by the count, which spares a division.
+      const Doubles count = load_at(sums.counts, dy, dx);
+      Doubles covariance = count * load_at(sums.products, dy, dx);
+      Doubles first = count * load_at(sums.first_squares, dy, dx);
+      Doubles second = count * load_at(sums.second_squares, dy, dx);
+      for (Index c = 0; c < channels; ++c) {
+        const Doubles a = load_at(sums.first_sums, dy, c * sums.first_plane_size + dx);
+        const Doubles b = load_at(sums.second_sums, dy, c * sums.second_plane_size + dx);
+        covariance = fnma(a, b, covariance);
+        first = fnma(a, a, first);
+        second = fnma(b, b, second);
+      }
+      const Flags enough = count > Doubles(least_overlap - 0.5);
+      const Flags sure = (first > count * sums.first_floor) & (second > count * sums.second_floor);
+      doubts |= wanted & enough & ~sure;
+      const Doubles score = select(sure, covariance / sqrt(first * second), Doubles(kDoubt));
+      store_floats(scores + dy * shifts.stride + dx, select(enough, score, Doubles(kNoScore)));
+    }
+  }
+  return any(doubts);
+}
+
+// Two passes over the window, for one vector of shifts.
+Doubles exact_scores(const WindowValues& values, const double* second, Index channels,
+                     double least_overlap) {
+  const Doubles zero(0);
+  Doubles count = zero, covariance = zero, spreads[2] = {zero, zero};
+  Flags varies[2] = {Flags(false), Flags(false)};
+  for (Index c = 0; c < channels; ++c) {
+    const auto for_each_pixel = [&](const auto& visit) {
+      for (Index y = 0; y < values.window.rows; ++y) {
+        const double* a = values.first + c * values.first_plane_size + y * values.window.stride;
+        const double* b = second + c * values.second_plane_size + y * values.second.stride;
+        for (Index x = 0; x < values.window.columns; ++x) {
+          const Doubles other = load(b + x);
+          if (a[x] == a[x]) visit(other == other, Doubles(a[x]), other);
+        }
+      }
+    };
+    // Each frame's last value is a centre from which its deviations are exact.
+    Doubles centres[2] = {zero, zero};
+    count = zero;
+    for_each_pixel([&](Flags present, Doubles a, Doubles b) {
+      count = incr_if(count, present);
+      centres[0] = select(present, a, centres[0]);
+      centres[1] = select(present, b, centres[1]);
+    });
+    Doubles product = zero, sums[2] = {zero, zero}, squares[2] = {zero, zero};
+    for_each_pixel([&](Flags present, Doubles a, Doubles b) {
+      const Doubles offsets[2] = {select(present, a - centres[0], zero),
+                                  select(present, b - centres[1], zero)};
+      product = fma(offsets[0], offsets[1], product);
+      for (int i = 0; i < 2; ++i) {
+        sums[i] += offsets[i];
+        squares[i] = fma(offsets[i], offsets[i], squares[i]);
+      }
+    });
+    covariance += product - sums[0] * sums[1] / count;
+    for (int i = 0; i < 2; ++i) {
+      const Doubles spread = squares[i] - sums[i] * sums[i] / count;
+      const Doubles rounding = kFlatShare / 2 * centres[i];
+      varies[i] |= spread > fma(count * rounding, rounding, Doubles(1e-290));
+      spreads[i] += spread;
+    }
+  }
+  return select(varies[0] & varies[1] & (count > Doubles(least_overlap - 0.5)),
+                covariance / sqrt(spreads[0]) / sqrt(spreads[1]), Doubles(kNoScore));
+}
+
+bool settle(Index count, float* scores, const WindowValues& values, const double* second_flat,
+            Index channels, double least_overlap) {
+  int doubts = 0;
+  for (Index dx = 0; dx < count; ++dx) {
+    scores[dx] = second_flat[dx] != 0 ? static_cast<float>(kNoScore) : scores[dx];
+    doubts += scores[dx] != scores[dx];
+  }
+  for (Index dx = 0; doubts && dx < count; ++dx) {
+    if (scores[dx] == scores[dx]) continue;
+    store_floats(scores + dx,
+                 exact_scores(values, values.second.data + dx, channels, least_overlap));
+  }
+  return doubts > 0;
+}
+
+}  // namespace
+
+const ScoreKernels score_kernels = {scales, whole, overlapping, settle};
+
+}  // namespace votefield::VOTEFIELD_ISA

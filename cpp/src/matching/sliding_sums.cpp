@@ -1,0 +1,89 @@
+#include "matching/sliding_sums.hpp"
+
+#include "base/parallel.hpp"
+#include "matching/window_sum_kernels.hpp"
+
+namespace votefield::matching {
+namespace {
+
+// Fewer rows than this are added pixel by pixel, and more than this many products need a poll.
+constexpr Index kBlockRows = 4, kPollEvery = 1 << 20;
+
+}  // namespace
+
+void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index left, Index width,
+                          double* surfaces) {
+  const WindowSumKernels& kernels = window_sum_kernels();
+  const FramePatch &first = job.first, &second = job.second;
+  const Layout layout = job.layout();
+  const Index height = job.windows.size[0], rows = afresh ? height : job.windows.step[0];
+  for (const Product& product : job.products) {
+    if (afresh) std::fill_n(surfaces, job.surface_size(), 0.0);
+    firsts_.clear();
+    seconds_.clear();
+    const auto add = [&](Index row, double sign) {
+      for (Index plane = 0; plane < product.planes; ++plane) {
+        const double* a = product.first + plane * first.plane_size + row * first.stride + left;
+        const double* b = product.second + plane * second.plane_size + row * second.stride + left;
+        if (rows >= kBlockRows) {
+          kernels.add_block(layout, surfaces, sign, {a, first.stride}, {b, second.stride}, rows,
+                            width);
+          continue;
+        }
+        for (Index y = 0; y < rows; ++y) {
+          for (Index x = 0; x < width; ++x) {
+            firsts_.push_back(sign * a[y * first.stride + x]);
+            seconds_.push_back(b + y * second.stride + x);
+          }
+        }
+      }
+    };
+    add(top + height - rows, 1);
+    if (!afresh) add(top - rows, -1);
+    kernels.add_pixels(layout, surfaces, firsts_.data(), seconds_.data(), second.stride,
+                       std::ssize(firsts_));
+    surfaces += job.surface_size();
+  }
+  if (rows * width * job.surface_size() > kPollEvery) checkpoint();
+}
+
+void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit) {
+  const Pair &size = job.windows.size, &step = job.windows.step, counts = job.tile.windows.size();
+  cuts_.clear();
+  for (Index i = 0; i < counts[1]; ++i)
+    cuts_.insert(cuts_.end(), {i * step[1], i * step[1] + size[1]});
+  std::ranges::sort(cuts_);
+  cuts_.erase(std::ranges::unique(cuts_).begin(), cuts_.end());
+
+  const Index strips = std::ssize(cuts_) - 1,
+              length = job.surface_size() * std::ssize(job.products);
+  const bool whole = strips == 1;  // the strip is the window
+  double* const strip_sums = surfaces_.fit((whole ? 1 : strips + 2) * length + kVectorSlack);
+  double* const sums = strip_sums + (whole ? 0 : strips * length);
+  double* const zeros = sums + length;
+  if (!whole) std::fill_n(zeros, length, 0.0);
+
+  for (Index row = 0; row < counts[0]; ++row) {
+    checkpoint();
+    const bool afresh = row == 0 || 2 * step[0] >= size[0];
+    if (!whole) std::fill_n(sums, length, 0.0);
+    for (Index column = 0, entered = 0, left = 0; column < counts[1]; ++column) {
+      const Index begin = column * step[1], end = begin + size[1];
+      while (cuts_[entered] < end || cuts_[left] < begin) {
+        const double *entering = zeros, *leaving = zeros;
+        if (cuts_[entered] < end) {
+          double* strip = strip_sums + entered * length;
+          descend(job, row * step[0], afresh, cuts_[entered], cuts_[entered + 1] - cuts_[entered],
+                  strip);
+          entering = strip;
+          ++entered;
+        }
+        if (cuts_[left] < begin) leaving = strip_sums + left++ * length;
+        if (!whole) window_sum_kernels().slide(sums, entering, leaving, length);
+      }
+      visit(job.tile.windows.low + Pair{row, column}, sums);
+    }
+  }
+}
+
+}  // namespace votefield::matching
