@@ -28,7 +28,9 @@ def assert_formula(first, second, window, search, samples=6, seed=0, **options):
     found = vf.match(first, second, window=window, search=search, peaks=None, **options)
     best = vf.match(first, second, window=window, search=search, peaks=3, **options)
     kept = min(3, found.scores.shape[-1])
-    np.testing.assert_array_equal(best.displacements[..., :kept, :], found.displacements[..., :3, :])
+    np.testing.assert_array_equal(
+        best.displacements[..., :kept, :], found.displacements[..., :3, :]
+    )
     first, second = np.asarray(first, float), np.asarray(second, float)
     shape = found.scores.shape[:-1]
     guesses = np.broadcast_to(options.get("initial", (0, 0)), (*shape, 2))
@@ -211,7 +213,9 @@ def test_an_axis_without_a_range_is_held(refine):
     assert (vy == 0).all()
 
 
-@pytest.mark.parametrize(("refine", "rms", "bias"), [("peak", 0.04, 0.02), ("gradient", 0.012, 0.004)])
+@pytest.mark.parametrize(
+    ("refine", "rms", "bias"), [("peak", 0.04, 0.02), ("gradient", 0.012, 0.004)]
+)
 @pytest.mark.parametrize("fraction", [0, 0.1, 0.25, 0.4, 0.5, 0.75])
 def test_particles_are_placed_between_pixels(refine, rms, bias, fraction):
     shift = (3 + fraction, -2 - fraction)

@@ -68,10 +68,10 @@ void FourierSums::transform(SplitComplex values, const Pair& kept) {
 void FourierSums::correlate(const Correlation& job, const SurfaceVisitor& visit) {
   const FramePatch &first = job.first, &second = job.second;
   resize(transform_size(second.box.size()));
-  const Layout layout = job.layout();
+
   const Index stride = strides_[1], length = size_[0] * stride;
   const SplitComplex z = array(0), spectrum = array(1);
-  double* surface = surfaces_.fit(job.surface_size() * std::ssize(job.products));
+  surfaces_.fit(job.products.back().end() + kVectorSlack);
 
   for (const Product& product : job.products) {
     // The two parts must be of one size, or the larger one's rounding drowns the result.
@@ -97,6 +97,8 @@ void FourierSums::correlate(const Correlation& job, const SurfaceVisitor& visit)
       transform(z, size_);
       fourier_kernels().add_squares(z, length, plane > 0, spectrum);
     }
+    const Layout& layout = product.shifts;
+    double* surface = surfaces_.data() + product.offset;
     // A second forward transform reverses the result, as the reversed frame needs.
     transform(spectrum, {round_up(layout.rows, 8), layout.stride});
     const double unit = first_unit * second_unit / static_cast<double>(2 * size_[0] * size_[1]);

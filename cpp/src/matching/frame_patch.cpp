@@ -26,23 +26,24 @@ void FramePatch::load(const Box& pixels) {
   double* run_values = run_.fit(frame_.channels * kRunLength);
 
   const auto& shape = frame_.lattice.shape;
-  const Box inside = box.within({{}, {static_cast<Index>(shape[1]), static_cast<Index>(shape[2])}});
-  complete = inside.area() == box.area();
-  if (!complete) std::fill_n(values(0), channels * plane_size, kAbsent);
-  for (Index row = inside.low[0]; row < inside.high[0]; ++row) {
-    for (Index column = inside.low[1]; column < inside.high[1]; column += kRun) {
-      const Index count = std::min(kRun, inside.high[1] - column);
+  const Box shared = box.within({{}, {static_cast<Index>(shape[1]), static_cast<Index>(shape[2])}});
+  inside = {shared.size()[0] == box.size()[0], shared.size()[1] == box.size()[1]};
+  has_gaps = false;
+  if (!complete()) std::fill_n(values(0), channels * plane_size, kAbsent);
+  for (Index row = shared.low[0]; row < shared.high[0]; ++row) {
+    for (Index column = shared.low[1]; column < shared.high[1]; column += kRun) {
+      const Index count = std::min(kRun, shared.high[1] - column);
       const Run run = frame_.lattice.run_at(
           {0, static_cast<std::size_t>(row), static_cast<std::size_t>(column)}, count);
       frame_.read(run, run_values);
       const std::uint8_t* present = &frame_.present[run.first];
-      const bool has_gaps = std::memchr(present, 0, run.count);
-      complete &= !has_gaps;
+      const bool gaps = std::memchr(present, 0, run.count);
+      has_gaps |= gaps;
       for (Index c = 0; c < channels; ++c) {
         double* to = values(c) + offset({row, column});
         const double gain = gain_, *from = run_values + c * kRun;
         for (Index i = 0; i < count; ++i) to[i] = gain * from[i];
-        for (Index i = 0; has_gaps && i < count; ++i) to[i] = present[i] ? to[i] : kAbsent;
+        for (Index i = 0; gaps && i < count; ++i) to[i] = present[i] ? to[i] : kAbsent;
       }
     }
   }

@@ -27,10 +27,17 @@ class FramePatch {
   double* squares() const { return plane(2 * channels); }
   double* presence() const { return plane(2 * channels + 1); }
 
+  /// Whether moving along the axis never changes a pixel's presence.
+  bool alike_along(std::size_t axis) const { return inside[axis] && !has_gaps; }
+  bool complete() const { return alike_along(0) && alike_along(1); }
+
   const Index channels;
   Box box;
   Index stride = 0, plane_size = 0;
-  bool complete = false;
+  /// Whether the frame has all of the box's rows, and all of its columns.
+  std::array<bool, 2> inside{};
+  /// Whether any of the frame's own pixels is absent.
+  bool has_gaps = false;
   double largest_square = 0, largest_mean = 0;
 
  private:

@@ -28,6 +28,9 @@ struct PeakKernels {
   std::size_t (*list)(Layout range, const float* surface, const std::uint32_t* row_codes,
                       const std::uint32_t* column_codes, float* scores, float* places);
 
+  /// Drops listed peaks that cannot be among the best four, and returns how many are left.
+  std::size_t (*thin)(std::size_t count, float* scores, float* places);
+
   /// Fits a tilted Gaussian to each peak, or a paraboloid where a score is not positive.
   void (*fit)(PeakBatch& batch, std::size_t count);
 };

@@ -2,8 +2,7 @@
 
 #include <bit>
 #include <functional>
-
-#include "base/float_rank.hpp"
+#include <limits>
 
 namespace votefield::matching {
 namespace {
@@ -47,22 +46,24 @@ size_t PeakFinder::list(const Surface& surface, const Pair& guess) {
 
 void PeakFinder::sort_best(size_t wanted) {
   constexpr size_t kFew = 4;
-  uint64_t* keys = keys_.fit(listed_ + kFew);
+  double* keys = keys_.fit(listed_ + kFew);
+  // A score's bits followed by its place are a finite double, which orders as the score does.
   const auto key_of = [scores = scores_.data(), places = places_.data()](size_t i) {
-    return uint64_t{rank_of(scores[i])} << 32 | std::bit_cast<uint32_t>(places[i]);
+    return std::bit_cast<double>(uint64_t{std::bit_cast<uint32_t>(scores[i])} << 32 |
+                                 std::bit_cast<uint32_t>(places[i]));
   };
   if (wanted <= kFew) {  // without a branch to mispredict
-    uint64_t best[kFew] = {};
-    for (size_t i = 0; i < listed_; ++i) {
-      uint64_t key = key_of(i);
+    std::fill_n(keys, kFew, -std::numeric_limits<double>::infinity());
+    const size_t likely = peak_kernels().thin(listed_, scores_.data(), places_.data());
+    for (size_t i = 0; i < likely; ++i) {
+      double key = key_of(i);
 #pragma GCC unroll 4
-      for (uint64_t& held : best) {
-        const uint64_t lesser = std::min(held, key);
-        held = std::max(held, key);
-        key = lesser;
+      for (size_t k = 0; k < kFew; ++k) {
+        const double held = keys[k];
+        keys[k] = std::max(held, key);
+        key = std::min(held, key);
       }
     }
-    std::ranges::copy(best, keys);
     return;
   }
   for (size_t i = 0; i < listed_; ++i) keys[i] = key_of(i);
@@ -75,7 +76,7 @@ void PeakFinder::write_best(const Surface& surface, size_t wanted, float* displa
   wanted = std::min(wanted, listed_);
   sort_best(wanted);
   for (size_t k = 0; k < wanted; ++k, displacements += 2) {
-    const uint64_t key = keys_.data()[k];
+    const auto key = std::bit_cast<uint64_t>(keys_.data()[k]);
     const Pair shift = origin_ + Pair{decode(key >> 16), decode(key)};
     const Pair from_low = shift - surface.range.low, gaps = {surface.stride, 1};
     const float* peak = surface.scores + from_low[0] * surface.stride + from_low[1];

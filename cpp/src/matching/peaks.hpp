@@ -24,7 +24,7 @@ class PeakFinder {
   Pair origin_{};
   std::array<std::vector<std::uint32_t>, 2> codes_;
   Scratch<float> scores_, places_;
-  Scratch<std::uint64_t> keys_;
+  Scratch<double> keys_;
   std::size_t listed_ = 0, waiting_ = 0;
   PeakBatch batch_{};
   std::array<float*, PeakBatch::kCapacity> targets_{};

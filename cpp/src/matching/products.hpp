@@ -10,11 +10,15 @@
 namespace votefield::matching {
 
 /// A sum over a window of first[pixel] * second[pixel + shift], for some planes of two patches and
-/// the planes that follow them.
+/// the planes that follow them. Its surface holds the sum for each shift.
 struct Product {
   const double* first;
   const double* second;
   Index planes;
+  Layout shifts;
+  Index offset;  ///< of its surface among all
+
+  Index end() const { return offset + shifts.rows * shifts.stride; }
 };
 
 /// What to sum for the windows of a tile. The patches cover just what it reads.
@@ -23,16 +27,9 @@ struct Correlation {
   const Tile& tile;
   const FramePatch &first, &second;
   const std::vector<Product>& products;
-
-  /// Of each product's surface, which holds its sum for every shift of the tile.
-  Layout layout() const {
-    const Pair size = tile.shifts.size();
-    return {size[0], size[1], round_up(size[1], 8)};
-  }
-  Index surface_size() const { return layout().rows * layout().stride; }
 };
 
-/// Told a window and its surfaces, which follow each other.
+/// Told a window and its surfaces.
 using SurfaceVisitor = std::function<void(const Pair&, const double*)>;
 
 }  // namespace votefield::matching

@@ -19,10 +19,24 @@ struct WholeSums {
   std::ptrdiff_t second_plane_size;
 };
 
+/// A row of windows that lie one pixel apart, and meet no absent pixel. Pointers into a frame's
+/// patch are for the first window and shift, and channels are a plane apart.
+struct WindowRow {
+  std::ptrdiff_t windows, width;
+  /// The rows that join and leave the windows as they move down. `*_leaving` may be null.
+  const double *first_joining, *second_joining, *first_leaving, *second_leaving;
+  /// As in WholeSums, but for each window.
+  const double *first_sums, *first_scales, *second_sums, *second_scales;
+  std::ptrdiff_t first_plane_size, second_plane_size, second_stride;
+  double area;
+};
+
 /// Sums over the pixels that are present in both frames. Those of a frame's values have one
 /// surface a channel.
 struct OverlapSums {
   DoubleRows products, counts, first_squares, second_squares, first_sums, second_sums;
+  /// Whether the first frame's sums and squares have a single vector a row, all alike.
+  bool first_alike_across;
   std::ptrdiff_t first_plane_size, second_plane_size;
   /// The least sum of squared deviations that is beyond doubt.
   double first_floor, second_floor;
@@ -48,6 +62,12 @@ struct ScoreKernels {
                  Index plane_size, double window_area, double floor);
 
   void (*whole)(Layout shifts, float* scores, const WholeSums& sums, Index channels);
+
+  /// Moves the sums of each pixel column and shift down a row and, unless `scores` is null, scores
+  /// the windows, `window_stride` apart. It is for 1 or 3 channels, and beats the general path
+  /// because it keeps what it reads in the first-level cache.
+  void (*descend_row)(Layout shifts, double* column_sums, float* scores, Index window_stride,
+                      const WindowRow& row, Index channels);
 
   /// Returns whether any score is in doubt.
   bool (*overlapping)(Layout shifts, float* scores, const OverlapSums& sums, Index channels,

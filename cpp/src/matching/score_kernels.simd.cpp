@@ -10,6 +10,8 @@ using Flags = Doubles::batch_bool_type;
 constexpr Index kLanes = Doubles::size;
 constexpr double kDoubt = __builtin_nan(""), kNoScore = -__builtin_inf();
 
+constexpr double kCountError = 0.01;  // a transform gives counts that are not quite whole
+
 VOTEFIELD_INLINE void store_floats(float* to, Doubles values) {
   using Wide = double __attribute__((vector_size(sizeof(Doubles))));
   using Narrow = float __attribute__((vector_size(sizeof(Doubles) / 2)));
@@ -68,26 +70,96 @@ void whole(Layout shifts, float* scores, const WholeSums& sums, Index channels) 
                    : whole_with<0>)(shifts, scores, sums, channels);
 }
 
+template <int Channels, int Vectors, bool Leaves>
+void descend_shifts(const WindowRow row, Index shift, Doubles* columns, float* scores,
+                    Index window_stride) {
+  Doubles sums[Vectors];
+  for (Doubles& sum : sums) sum = 0.0;
+  const Index lag = row.width - 1;
+  const double share = 1 / row.area;
+  for (Index x = 0; x < row.windows + lag; ++x, columns += Vectors) {
+    VOTEFIELD_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      Doubles column = columns[v];
+      VOTEFIELD_UNROLL
+      for (int c = 0; c < Channels; ++c) {
+        const Index a = c * row.first_plane_size + x;
+        const Index b = c * row.second_plane_size + x + shift + v * kLanes;
+        column = fma(Doubles(row.first_joining[a]), load(row.second_joining + b), column);
+        if (Leaves)
+          column = fnma(Doubles(row.first_leaving[a]), load(row.second_leaving + b), column);
+      }
+      columns[v] = column;
+      sums[v] += column;
+    }
+    const Index window = x - lag;
+    if (window < 0 || !scores) continue;
+    Doubles means[Channels];
+    for (int c = 0; c < Channels; ++c)
+      means[c] = share * row.first_sums[c * row.first_plane_size + window];
+    const Doubles scale(row.first_scales[window]);
+    VOTEFIELD_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Index b = window + shift + v * kLanes;
+      Doubles covariance = sums[v];
+      VOTEFIELD_UNROLL
+      for (int c = 0; c < Channels; ++c) {
+        covariance =
+            fnma(means[c], load(row.second_sums + c * row.second_plane_size + b), covariance);
+      }
+      store_floats(scores + window * window_stride + v * kLanes,
+                   covariance * scale * load(row.second_scales + b));
+      sums[v] -= columns[v - lag * Vectors];
+    }
+  }
+}
+
+template <int Channels, bool Leaves>
+void descend_row_with(Layout shifts, double* column_sums, float* scores, Index window_stride,
+                      const WindowRow& row) {
+  auto* columns = reinterpret_cast<Doubles*>(column_sums);
+  for (Index dy = 0; dy < shifts.rows; ++dy) {
+    for (Index dx = 0, vectors; dx < shifts.columns; dx += vectors * kLanes) {
+      const Index left = (shifts.columns - dx + kLanes - 1) / kLanes;
+      vectors = left == 4 ? 2 : left < 3 ? left : 3;
+      const auto descend = vectors == 3   ? descend_shifts<Channels, 3, Leaves>
+                           : vectors == 2 ? descend_shifts<Channels, 2, Leaves>
+                                          : descend_shifts<Channels, 1, Leaves>;
+      descend(row, dy * row.second_stride + dx, columns,
+              scores ? scores + dy * shifts.stride + dx : nullptr, window_stride);
+      columns += vectors * (row.windows + row.width - 1);
+    }
+  }
+}
+
+void descend_row(Layout shifts, double* column_sums, float* scores, Index window_stride,
+                 const WindowRow& row, Index channels) {
+  const auto grey = row.first_leaving ? descend_row_with<1, true> : descend_row_with<1, false>;
+  const auto color = row.first_leaving ? descend_row_with<3, true> : descend_row_with<3, false>;
+  (channels == 1 ? grey : color)(shifts, column_sums, scores, window_stride, row);
+}
+
 bool overlapping(Layout shifts, float* scores, const OverlapSums& given, Index channels,
                  double least_overlap) {
   const OverlapSums sums = given;
   Flags doubts(false);
   for (Index dx = 0; dx < shifts.columns; dx += kLanes) {
     const Flags wanted = lanes_below(shifts.columns - dx);
+    const Index first_dx = sums.first_alike_across ? 0 : dx;
     for (Index dy = 0; dy < shifts.rows; ++dy) {
       // All three are multiplied by the count, which spares a division.
       const Doubles count = load_at(sums.counts, dy, dx);
       Doubles covariance = count * load_at(sums.products, dy, dx);
-      Doubles first = count * load_at(sums.first_squares, dy, dx);
+      Doubles first = count * load_at(sums.first_squares, dy, first_dx);
       Doubles second = count * load_at(sums.second_squares, dy, dx);
       for (Index c = 0; c < channels; ++c) {
-        const Doubles a = load_at(sums.first_sums, dy, c * sums.first_plane_size + dx);
+        const Doubles a = load_at(sums.first_sums, dy, c * sums.first_plane_size + first_dx);
         const Doubles b = load_at(sums.second_sums, dy, c * sums.second_plane_size + dx);
         covariance = fnma(a, b, covariance);
         first = fnma(a, a, first);
         second = fnma(b, b, second);
       }
-      const Flags enough = count > Doubles(least_overlap - 0.5);
+      const Flags enough = count > Doubles(least_overlap - kCountError);
       const Flags sure = (first > count * sums.first_floor) & (second > count * sums.second_floor);
       doubts |= wanted & enough & ~sure;
       const Doubles score = select(sure, covariance / sqrt(first * second), Doubles(kDoubt));
@@ -140,7 +212,7 @@ Doubles exact_scores(const WindowValues& values, const double* second, Index cha
       spreads[i] += spread;
     }
   }
-  return select(varies[0] & varies[1] & (count > Doubles(least_overlap - 0.5)),
+  return select(varies[0] & varies[1] & (count >= Doubles(least_overlap)),
                 covariance / sqrt(spreads[0]) / sqrt(spreads[1]), Doubles(kNoScore));
 }
 
@@ -153,14 +225,16 @@ bool settle(Index count, float* scores, const WindowValues& values, const double
   }
   for (Index dx = 0; doubts && dx < count; ++dx) {
     if (scores[dx] == scores[dx]) continue;
-    store_floats(scores + dx,
-                 exact_scores(values, values.second.data + dx, channels, least_overlap));
+    float exact[kLanes];
+    store_floats(exact, exact_scores(values, values.second.data + dx, channels, least_overlap));
+    for (Index lane = 0; lane < kLanes && dx + lane < count; ++lane)
+      scores[dx + lane] = exact[lane];
   }
   return doubts > 0;
 }
 
 }  // namespace
 
-const ScoreKernels score_kernels = {scales, whole, overlapping, settle};
+const ScoreKernels score_kernels = {scales, whole, descend_row, overlapping, settle};
 
 }  // namespace votefield::VOTEFIELD_ISA

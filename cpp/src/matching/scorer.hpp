@@ -26,19 +26,28 @@ class Scorer {
   void score(const Tile& tile, const Visitor& visit);
 
  private:
-  /// Where a window and its first shift lie in the patches and in the tile's surfaces.
+  /// A window, its shifts, and where it and the first of them lie in the patches.
   struct Place {
+    Pair window;
+    Box shifts;
     Index first, second;
-    DoubleRows surface;
-    Index surface_size;
+    /// The fewest pixels for a score; zero if the window can have none.
+    double least_overlap;
   };
 
-  void list_products();
-  /// Both return whether any score is in doubt.
-  bool score_whole(const Place& place, Layout layout, float* scores);
-  bool score_overlaps(const Place& place, Layout layout, float* scores, double least_overlap) const;
-  /// Zero if the window can have no score.
-  double least_overlap(const Place& place);
+  Place place_of(const Pair& window);
+  void score_rows(const Tile& tile, const Visitor& visit);
+  void score_windows(const Tile& tile, const Visitor& visit);
+  void list_products(const Tile& tile);
+  /// These two take the surfaces of the products, and the tile's shifts that the window skips.
+  void score_whole(const Place& place, const double* surfaces, const Pair& skipped, Layout layout,
+                   float* scores);
+  /// Returns whether any score is in doubt.
+  bool score_overlaps(const Place& place, const double* surfaces, const Pair& skipped,
+                      Layout layout, float* scores) const;
+  bool has_doubts_in_whole(const Place& place) const;
+  void settle(const Place& place, float* scores, Index stride);
+  Surface finish(const Place& place, float* scores, Index stride) const;
 
   const Windows& windows_;
   FramePatch first_, second_;
@@ -48,6 +57,7 @@ class Scorer {
   SlidingSums sliding_;
   FourierSums fourier_;
   std::vector<double> means_;
+  Scratch<double> column_sums_;
   Scratch<float> scores_;
 };
 

@@ -12,13 +12,15 @@ constexpr Index kBlockRows = 4, kPollEvery = 1 << 20;
 }  // namespace
 
 void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index left, Index width,
-                          double* surfaces) {
+                          double* strip) {
   const WindowSumKernels& kernels = window_sum_kernels();
   const FramePatch &first = job.first, &second = job.second;
-  const Layout layout = job.layout();
+
   const Index height = job.windows.size[0], rows = afresh ? height : job.windows.step[0];
+  const Index length = job.products.back().end();
+  if (afresh) std::fill_n(strip, length, 0.0);
   for (const Product& product : job.products) {
-    if (afresh) std::fill_n(surfaces, job.surface_size(), 0.0);
+    double* surface = strip + product.offset;
     firsts_.clear();
     seconds_.clear();
     const auto add = [&](Index row, double sign) {
@@ -26,8 +28,8 @@ void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index 
         const double* a = product.first + plane * first.plane_size + row * first.stride + left;
         const double* b = product.second + plane * second.plane_size + row * second.stride + left;
         if (rows >= kBlockRows) {
-          kernels.add_block(layout, surfaces, sign, {a, first.stride}, {b, second.stride}, rows,
-                            width);
+          kernels.add_block(product.shifts, surface, sign, {a, first.stride}, {b, second.stride},
+                            rows, width);
           continue;
         }
         for (Index y = 0; y < rows; ++y) {
@@ -40,11 +42,10 @@ void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index 
     };
     add(top + height - rows, 1);
     if (!afresh) add(top - rows, -1);
-    kernels.add_pixels(layout, surfaces, firsts_.data(), seconds_.data(), second.stride,
+    kernels.add_pixels(product.shifts, surface, firsts_.data(), seconds_.data(), second.stride,
                        std::ssize(firsts_));
-    surfaces += job.surface_size();
   }
-  if (rows * width * job.surface_size() > kPollEvery) checkpoint();
+  if (rows * width * length > kPollEvery) checkpoint();
 }
 
 void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit) {
@@ -55,8 +56,7 @@ void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit)
   std::ranges::sort(cuts_);
   cuts_.erase(std::ranges::unique(cuts_).begin(), cuts_.end());
 
-  const Index strips = std::ssize(cuts_) - 1,
-              length = job.surface_size() * std::ssize(job.products);
+  const Index strips = std::ssize(cuts_) - 1, length = job.products.back().end();
   const bool whole = strips == 1;  // the strip is the window
   double* const strip_sums = surfaces_.fit((whole ? 1 : strips + 2) * length + kVectorSlack);
   double* const sums = strip_sums + (whole ? 0 : strips * length);

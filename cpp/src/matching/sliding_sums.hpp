@@ -13,7 +13,7 @@ class SlidingSums {
  private:
   /// Moves a strip's surfaces to the windows whose top is at `top`, from those a step above.
   void descend(const Correlation& job, Index top, bool afresh, Index left, Index width,
-               double* surfaces);
+               double* strip);
 
   Scratch<double> surfaces_;
   std::vector<Index> cuts_;

@@ -13,7 +13,7 @@ namespace {
 constexpr double kProductCost = 0.09, kSlideCost = 0.8, kFourierCost = 0.4, kLoadCost = 6;
 constexpr double kTaskCost = 2e6;
 // The running sums of a tile should stay in the second-level cache, and must stay small.
-constexpr double kCachedBytes = 6e5, kMostBytes = 3e7;
+constexpr double kCachedBytes = 3.5e5, kMostBytes = 3e7;
 constexpr Index kTileSide = 192;
 
 double area_of(const Pair& size) {
@@ -62,7 +62,7 @@ Tiling::Tiling(const Windows& windows, Index channels) : windows_(windows), chan
   const Index columns =
       !shares_[1] ? per_task : std::max(3 * overlapping, std::min(cached, kTileSide / fresh[1]));
   const Index rows = !shares_[0] ? per_task / std::min(columns, windows.counts[1])
-                                 : std::max(kTileSide / 3, 6 * size[0]) / fresh[0];
+                                 : std::max(kTileSide / 2, 6 * size[0]) / fresh[0];
   cut_axis(0, std::max<Index>(rows, 1), shares_[0]);
   cut_axis(1, columns, shares_[1]);
 }
@@ -70,21 +70,23 @@ Tiling::Tiling(const Windows& windows, Index channels) : windows_(windows), chan
 // Windows that reach past the frame cost several times more, and so would all in their tile.
 void Tiling::cut_axis(std::size_t axis, Index most, bool borders_apart) {
   const Index count = windows_.counts[axis];
-  Index inner_begin = 0, inner_end = count;
-  if (borders_apart) {
-    const Pair middle = {windows_.counts[0] / 2, windows_.counts[1] / 2};
+  std::vector<Index> ends;
+  const Pair middle = {windows_.counts[0] / 2, windows_.counts[1] / 2};
+  const auto overhangs = [&](Index i) {
     const Index guess = windows_.guess(middle).value_or(Pair{})[axis];
-    const Index reach = windows_.radius[axis] + windows_.rim[axis];
-    const auto inside = [&](Index i) {
-      const Box own = windows_.pixels(axis == 0 ? Pair{i, 0} : Pair{0, i});
-      return own.low[axis] + std::min<Index>(guess - reach, 0) >= 0 &&
-             own.high[axis] + std::max<Index>(guess + reach, 0) <= windows_.frame[axis];
+    const Box own = windows_.pixels(axis == 0 ? Pair{i, 0} : Pair{0, i});
+    const auto leaves = [&](Index shift, Index reach) {
+      return own.low[axis] + shift - reach < 0 ||
+             own.high[axis] + shift + reach > windows_.frame[axis];
     };
-    while (inner_begin < count && !inside(inner_begin)) ++inner_begin;
-    while (inner_end > inner_begin && !inside(inner_end - 1)) --inner_end;
+    return std::pair(leaves(0, 0), leaves(guess, windows_.radius[axis] + windows_.rim[axis]));
+  };
+  for (Index i = 1; borders_apart && i < count; ++i) {
+    if (overhangs(i) != overhangs(i - 1)) ends.push_back(i);
   }
+  ends.push_back(count);
   std::vector<Index>& cuts = cuts_[axis] = {0};
-  for (const Index end : {inner_begin, inner_end, count}) {
+  for (const Index end : ends) {
     const Index begin = cuts.back(), parts = (end - begin + most - 1) / most;
     for (Index part = 1; part <= parts; ++part) {
       cuts.push_back(begin + (end - begin) * part / parts);

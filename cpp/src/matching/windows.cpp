@@ -92,13 +92,7 @@ void Windows::check_guesses(const Guesses& guesses) {
           "initial has infinite values.");
 }
 
-Box Windows::pixels(const Pair& window) const {
-  const Pair corner = {corners_[0][window[0]], corners_[1][window[on_grid]]};
-  return {corner, corner + size};
-}
-
-std::optional<Pair> Windows::guess(const Pair& window) const {
-  if (!guesses_) return Pair{0, 0};
+std::optional<Pair> Windows::given_guess(const Pair& window) const {
   Index entry = guess_for_ == GuessFor::window ? number(window) : 0;
   if (guess_for_ == GuessFor::pixel) {
     const Pair corner = pixels(window).low;
@@ -110,15 +104,6 @@ std::optional<Pair> Windows::guess(const Pair& window) const {
   const double vx = guesses_[2 * entry], vy = guesses_[2 * entry + 1];
   if (std::isnan(vx) || std::isnan(vy)) return {};
   return Pair{std::lround(std::clamp(vy, -kFar, kFar)), std::lround(std::clamp(vx, -kFar, kFar))};
-}
-
-Box Windows::shifts(const Pair& window) const {
-  const std::optional<Pair> centre = guess(window);
-  if (!centre) return {};
-  const Box own = pixels(window);
-  const Box meeting = {Pair{1, 1} - own.high, frame - own.low};
-  const Box range = Box{*centre, *centre + Pair{1, 1}}.grown(radius).within(meeting);
-  return range.empty() ? Box{} : range.grown(rim);
 }
 
 std::vector<double> Windows::centres(std::size_t axis) const {

@@ -1,12 +1,12 @@
 #include "regions/merging.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <limits>
 #include <queue>
 #include <utility>
 
-#include "base/float_rank.hpp"
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 
@@ -19,6 +19,12 @@ using std::uint64_t;
 
 constexpr double kRepricingGrowth = 17.0 / 16;
 constexpr uint32_t kNoBorder = ~0u;
+
+// Orders as the float does.
+uint32_t rank_of(float cost) {
+  const auto bits = std::bit_cast<uint32_t>(cost);
+  return bits >> 31 ? ~bits : bits | 1u << 31;
+}
 
 class Merger {
  public:
