@@ -78,6 +78,11 @@ def test_large_windows_follow_the_formula(window, search, channels):
     assert_formula(first, second, window, search, samples=0, positions=positions[1:])
 
 
+@pytest.mark.parametrize("window", [(32, 20), (24, 8)])
+def test_overlapping_rows_of_windows_follow_the_formula(window):
+    assert_formula(texture((150, 70), 1), texture((150, 70), 2), window, (2, 3), step=(8, 4))
+
+
 @pytest.mark.parametrize("spread", [1, 30])
 def test_each_window_searches_around_its_own_guess(spread):
     first, second = texture((50, 60), 1), texture((50, 60), 2)

@@ -94,46 +94,119 @@ void store_turned(const Complex* values, Doubles Complex::* part, double* to, In
   for (Index i = 0; i < kLanes; ++i) store(to + i * stride, block[i]);
 }
 
-void transform_columns(Layout layout, SplitComplex from, const double* roots, Index kept,
-                       SplitComplex to, Index to_stride, double* scratch) {
-  for (Index column = 0; column < layout.columns; column += kLanes) {
-    Complex *values = reinterpret_cast<Complex*>(scratch), *other = values + layout.rows;
-    for (Index row = 0, at = column; row < layout.rows; ++row, at += layout.stride) {
+// The scratch of one pass.
+struct Columns {
+  explicit Columns(const FourierPass& of)
+      : pass(of),
+        values(reinterpret_cast<Complex*>(of.scratch)),
+        other(values + of.layout.rows),
+        sums(other + of.layout.rows) {}
+
+  void read(SplitComplex from, Index at) {
+    for (Index row = 0; row < pass.layout.rows; ++row, at += pass.layout.stride) {
       values[row] = {load(from.real + at), load(from.imaginary + at)};
     }
-    for (Index length = layout.rows, count = 1; length > 1;) {
+  }
+
+  void transform() {
+    for (Index length = pass.layout.rows, count = 1; length > 1;) {
       const int radix = length % 4 == 0 ? 4 : length % 2 == 0 ? 2 : length % 3 == 0 ? 3 : 5;
-      const auto pass = radix == 4   ? split<4>
+      const auto step = radix == 4   ? split<4>
                         : radix == 2 ? split<2>
                         : radix == 3 ? split<3>
                                      : split<5>;
-      pass(length, count, roots, values, other);
-      Complex* const done = other;
-      other = values;
-      values = done;
+      step(length, count, pass.roots, values, other);
+      trade(other);
       length /= radix;
       count *= radix;
     }
-    for (Index row = 0; row < kept; row += kLanes) {
-      const Index at = column * to_stride + row;
-      store_turned(values + row, &Complex::re, to.real + at, to_stride);
-      store_turned(values + row, &Complex::im, to.imaginary + at, to_stride);
+  }
+
+  const Complex& wanted(Index row) const { return values[pass.skipped + row]; }
+
+  void write(SplitComplex to, Index column) const {
+    for (Index row = 0; row < pass.kept; row += kLanes) {
+      const Index at = column * pass.to_stride + row;
+      store_turned(&wanted(row), &Complex::re, to.real + at, pass.to_stride);
+      store_turned(&wanted(row), &Complex::im, to.imaginary + at, pass.to_stride);
     }
+  }
+
+  void trade(Complex*& with) {
+    Complex* const held = with;
+    with = values;
+    values = held;
+  }
+
+  const FourierPass& pass;
+  Complex *values, *other, *sums;
+};
+
+VOTEFIELD_INLINE Doubles gains_from(const Padded& plane, Index column) {
+  const Doubles columns = lane_numbers<double>() + static_cast<double>(column);
+  return select(columns < Doubles(static_cast<double>(plane.layout.columns)), Doubles(plane.gain),
+                Doubles(0));
+}
+
+struct Reversed {
+  static constexpr unsigned get(unsigned lane, unsigned lanes) { return lanes - 1 - lane; }
+};
+
+void forward(const FourierPass& pass, Padded first, Padded second, SplitComplex to) {
+  constexpr auto kReversed = xsimd::make_batch_constant<std::uint64_t, Reversed>();
+  Columns columns(pass);
+  const Index rows = pass.layout.rows;
+  for (Index column = 0; column < pass.layout.columns; column += kLanes) {
+    const Index mirrored = pass.layout.columns - kLanes - column;
+    const Index first_rows = column < first.layout.columns ? first.layout.rows : 0;
+    const Index second_rows = mirrored < second.layout.columns ? second.layout.rows : 0;
+    const Doubles first_gains = gains_from(first, column),
+                  second_gains = gains_from(second, mirrored);
+    for (Index row = 0; row < rows; ++row) {
+      columns.values[row].re =
+          row < first_rows ? first_gains * load(first.values + row * first.layout.stride + column)
+                           : Doubles(0);
+      columns.values[rows - 1 - row].im =
+          row < second_rows
+              ? swizzle(second_gains * load(second.values + row * second.layout.stride + mirrored),
+                        kReversed)
+              : Doubles(0);
+    }
+    columns.transform();
+    columns.write(to, column);
   }
 }
 
-void add_squares(SplitComplex values, Index count, bool add, SplitComplex sums) {
-  for (Index i = 0; i < count; i += kLanes) {
-    const Complex value = {load(values.real + i), load(values.imaginary + i)};
-    Complex sum = value * value;
-    if (add) sum = sum + Complex{load(sums.real + i), load(sums.imaginary + i)};
-    store(sums.real + i, sum.re);
-    store(sums.imaginary + i, sum.im);
+void square(const FourierPass& pass, SplitComplex from, Index count, Index gap, SplitComplex to) {
+  Columns columns(pass);
+  for (Index column = 0; column < pass.layout.columns; column += kLanes) {
+    for (Index array = 0; array < count; ++array) {
+      columns.read(from, array * gap + column);
+      columns.transform();
+      for (Index row = 0; row < pass.layout.rows; ++row) {
+        const Complex squared = columns.values[row] * columns.values[row];
+        columns.sums[row] = array ? columns.sums[row] + squared : squared;
+      }
+    }
+    columns.trade(columns.sums);
+    columns.transform();
+    columns.write(to, column);
+  }
+}
+
+void finish(const FourierPass& pass, SplitComplex from, double gain, double* to) {
+  Columns columns(pass);
+  for (Index column = 0; column < pass.layout.columns; column += kLanes) {
+    columns.read(from, column);
+    columns.transform();
+    for (Index row = 0; row < pass.kept; ++row) {
+      store(to + row * pass.to_stride + column, gain * columns.wanted(row).im);
+    }
   }
 }
 
 }  // namespace
 
-const FourierKernels fourier_kernels = {transform_columns, add_squares};
+const FourierKernels fourier_kernels = {forward, square, finish};
 
 }  // namespace votefield::VOTEFIELD_ISA

@@ -36,10 +36,7 @@ Pair transform_size(const Pair& pixels) {
 void FourierSums::resize(const Pair& size) {
   if (size == size_) return;
   size_ = size;
-  strides_ = {size[0] | 8, size[1] | 8};
-  array_size_ = strides_[0] * strides_[1];
-  arrays_.fit(6 * array_size_);
-  scratch_.fit(FourierKernels::kScratchPerRow * std::max(size[0], size[1]));
+  scratch_.fit(FourierPass::kScratchPerRow * (std::max(size[0], size[1]) + 8));
   for (std::size_t axis = 0; axis < 2; ++axis) {
     roots_[axis].clear();
     for (Index k = 0; k < size[axis]; ++k) {
@@ -50,64 +47,60 @@ void FourierSums::resize(const Pair& size) {
   }
 }
 
-SplitComplex FourierSums::array(Index number) const {
-  double* real = arrays_.data() + 2 * number * array_size_;
-  return {real, real + array_size_};
-}
-
-void FourierSums::transform(SplitComplex values, const Pair& kept) {
-  checkpoint();
-  const auto pass = fourier_kernels().transform_columns;
-  const SplitComplex turned = array(2);
-  pass({size_[0], size_[1], strides_[1]}, values, roots_[0].data(), kept[0], turned, strides_[0],
-       scratch_.data());
-  pass({size_[1], kept[0], strides_[0]}, turned, roots_[1].data(), kept[1], values, strides_[1],
-       scratch_.data());
-}
-
 void FourierSums::correlate(const Correlation& job, const SurfaceVisitor& visit) {
+  const FourierKernels& kernels = fourier_kernels();
   const FramePatch &first = job.first, &second = job.second;
-  resize(transform_size(second.box.size()));
-
-  const Index stride = strides_[1], length = size_[0] * stride;
-  const SplitComplex z = array(0), spectrum = array(1);
-  surfaces_.fit(job.products.back().end() + kVectorSlack);
+  // A window one pixel wide has as many shifts as its patch has pixels, and the last would wrap.
+  const Pair patch = second.box.size(), shift_counts = job.tile.shifts.size();
+  resize(transform_size(
+      {std::max(patch[0], shift_counts[0] + 1), std::max(patch[1], shift_counts[1] + 1)}));
+  const auto [rows, columns] = size_;
+  // Strides of an odd number of cache lines.
+  const Index stride = rows | 8, array_size = columns * stride;
+  const Index result_stride = job.products[0].shifts.stride | 8, result_size = rows * result_stride;
+  double* const arrays = arrays_.fit(2 * (first.channels * array_size + result_size));
+  const SplitComplex result = {arrays, arrays + result_size};
+  const auto turned = [&](Index plane) {
+    double* real = arrays + 2 * (result_size + plane * array_size);
+    return SplitComplex{real, real + array_size};
+  };
+  double* const surfaces = surfaces_.fit(job.products.back().end() + kVectorSlack);
 
   for (const Product& product : job.products) {
     // The two parts must be of one size, or the larger one's rounding drowns the result.
     const double first_unit = typical_size(first, product.first);
     const double second_unit = typical_size(second, product.second);
     for (Index plane = 0; plane < product.planes; ++plane) {
-      std::fill_n(z.real, length, 0.0);
-      std::fill_n(z.imaginary, length, 0.0);
-      const double first_gain = 1 / first_unit;
-      for (Index row = 0; row < job.windows.size[0]; ++row) {
-        const double* from = product.first + plane * first.plane_size + row * first.stride;
-        double* to = z.real + row * stride;
-        for (Index i = 0; i < job.windows.size[1]; ++i) to[i] = first_gain * from[i];
-      }
-      const Pair size = second.box.size();
-      const double gain = 1 / second_unit;
-      for (Index row = 0; row < size[0]; ++row) {
-        const double* from = product.second + plane * second.plane_size + row * second.stride;
-        double* to = z.imaginary + (row ? size_[0] - row : 0) * stride;
-        to[0] = gain * from[0];
-        for (Index i = 1; i < size[1]; ++i) to[size_[1] - i] = gain * from[i];
-      }
-      transform(z, size_);
-      fourier_kernels().add_squares(z, length, plane > 0, spectrum);
+      const auto padded = [&](const FramePatch& of, const double* values, double unit) {
+        return Padded{{of.box.size()[0], of.box.size()[1], of.stride},
+                      values + plane * of.plane_size,
+                      1 / unit};
+      };
+      checkpoint();
+      kernels.forward({{rows, columns, 0}, roots_[0].data(), 0, rows, stride, scratch_.data()},
+                      padded(first, product.first, first_unit),
+                      padded(second, product.second, second_unit), turned(plane));
     }
-    const Layout& layout = product.shifts;
-    double* surface = surfaces_.data() + product.offset;
-    // A second forward transform reverses the result, as the reversed frame needs.
-    transform(spectrum, {round_up(layout.rows, 8), layout.stride});
-    const double unit = first_unit * second_unit / static_cast<double>(2 * size_[0] * size_[1]);
-    for (Index row = 0; row < layout.rows; ++row, surface += layout.stride) {
-      const double* from = spectrum.imaginary + row * stride;
-      for (Index i = 0; i < layout.columns; ++i) surface[i] = unit * from[i];
-    }
+    // Transforming forward again reverses the result, and leaves shift s at s + 1.
+    const Layout& shifts = product.shifts;
+    checkpoint();
+    kernels.square({{columns, rows, stride},
+                    roots_[1].data(),
+                    1,
+                    shifts.columns,
+                    result_stride,
+                    scratch_.data()},
+                   turned(0), product.planes, 2 * array_size, result);
+    kernels.finish({{rows, shifts.stride, result_stride},
+                    roots_[0].data(),
+                    1,
+                    shifts.rows,
+                    shifts.stride,
+                    scratch_.data()},
+                   result, first_unit * second_unit / static_cast<double>(2 * rows * columns),
+                   surfaces + product.offset);
   }
-  visit(job.tile.windows.low, surfaces_.data());
+  visit(job.tile.windows.low, surfaces);
 }
 
 }  // namespace votefield::matching

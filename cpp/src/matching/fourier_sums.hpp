@@ -16,12 +16,8 @@ class FourierSums {
 
  private:
   void resize(const Pair& size);
-  SplitComplex array(Index number) const;
-  /// Transforms `values` in place, and keeps the first `kept` results along each axis.
-  void transform(SplitComplex values, const Pair& kept);
 
-  Pair size_{}, strides_{};
-  Index array_size_ = 0;
+  Pair size_{};
   std::array<std::vector<double>, 2> roots_;
   Scratch<double> arrays_, scratch_, surfaces_;
 };

@@ -37,7 +37,8 @@ void FramePatch::load(const Box& pixels) {
           {0, static_cast<std::size_t>(row), static_cast<std::size_t>(column)}, count);
       frame_.read(run, run_values);
       const std::uint8_t* present = &frame_.present[run.first];
-      const bool gaps = std::memchr(present, 0, run.count);
+      const bool gaps =
+          frame_.present_count < frame_.lattice.size() && std::memchr(present, 0, run.count);
       has_gaps |= gaps;
       for (Index c = 0; c < channels; ++c) {
         double* to = values(c) + offset({row, column});

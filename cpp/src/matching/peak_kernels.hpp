@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/isa.hpp"
-#include "matching/layout.hpp"
+#include "image/layout.hpp"
 
 namespace votefield {
 

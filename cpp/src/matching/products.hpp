@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "image/layout.hpp"
 #include "matching/frame_patch.hpp"
-#include "matching/layout.hpp"
 #include "matching/tiles.hpp"
 
 namespace votefield::matching {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/isa.hpp"
-#include "matching/layout.hpp"
+#include "image/layout.hpp"
 
 // A window's arrays have rows padded to a multiple of 8, and follow each other `length` apart.
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/isa.hpp"
-#include "matching/layout.hpp"
+#include "image/layout.hpp"
 
 // From sums to scores. A shift that has no score gets -infinity. Where a variance is so small that
 // the sums' rounding may have spoilt it, the score is in doubt, and is NaN.

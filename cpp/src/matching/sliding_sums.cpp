@@ -8,19 +8,17 @@ namespace {
 
 // Fewer rows than this are added pixel by pixel, and more than this many products need a poll.
 constexpr Index kBlockRows = 4, kPollEvery = 1 << 20;
+constexpr Index kMostKept = 1 << 19;  // beyond the cache, summing again is as fast
 
 }  // namespace
 
-void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index left, Index width,
-                          double* strip) {
+void SlidingSums::add_rows(const Correlation& job, Index strip, Index rows, Index top,
+                           std::optional<Index> old_top, double* surfaces) {
   const WindowSumKernels& kernels = window_sum_kernels();
   const FramePatch &first = job.first, &second = job.second;
-
-  const Index height = job.windows.size[0], rows = afresh ? height : job.windows.step[0];
-  const Index length = job.products.back().end();
-  if (afresh) std::fill_n(strip, length, 0.0);
+  const Index left = cuts_[strip], width = cuts_[strip + 1] - left;
   for (const Product& product : job.products) {
-    double* surface = strip + product.offset;
+    double* surface = surfaces + product.offset;
     firsts_.clear();
     seconds_.clear();
     const auto add = [&](Index row, double sign) {
@@ -40,12 +38,34 @@ void SlidingSums::descend(const Correlation& job, Index top, bool afresh, Index 
         }
       }
     };
-    add(top + height - rows, 1);
-    if (!afresh) add(top - rows, -1);
+    add(top, 1);
+    if (old_top) add(*old_top, -1);
     kernels.add_pixels(product.shifts, surface, firsts_.data(), seconds_.data(), second.stride,
                        std::ssize(firsts_));
   }
-  if (rows * width * length > kPollEvery) checkpoint();
+  if (rows * width * job.products.back().end() > kPollEvery) checkpoint();
+}
+
+void SlidingSums::descend(const Correlation& job, Index strip, Index row, double* surfaces) {
+  const Index height = job.windows.size[0], step = job.windows.step[0], top = row * step;
+  const Index length = job.products.back().end();
+  const bool afresh = row == 0 || (!kept_steps_ && 2 * step >= height);
+  if (afresh) std::fill_n(surfaces, length, 0.0);
+  if (!kept_steps_) {
+    return afresh ? add_rows(job, strip, height, top, {}, surfaces)
+                  : add_rows(job, strip, step, top + height - step, top - step, surfaces);
+  }
+  // One slot more than is needed lets the newest sums lie beside those that they replace.
+  const Index slots = kept_steps_ + 1;
+  const auto slot = [&](Index block) {
+    return kept_.data() + (strip * slots + block % slots) * length;
+  };
+  if (afresh) std::fill_n(slot(0), slots * length, 0.0);
+  for (Index block = afresh ? 0 : row + kept_steps_ - 1; block < row + kept_steps_; ++block) {
+    std::fill_n(slot(block), length, 0.0);
+    add_rows(job, strip, step, block * step, {}, slot(block));
+    window_sum_kernels().slide(surfaces, slot(block), slot(block + 1), length);
+  }
 }
 
 void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit) {
@@ -63,9 +83,15 @@ void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit)
   double* const zeros = sums + length;
   if (!whole) std::fill_n(zeros, length, 0.0);
 
+  const Index steps = size[0] / step[0];
+  const bool keeps = counts[0] > 1 && size[0] % step[0] == 0 && step[0] >= 2 * kBlockRows &&
+                     steps > 1 && strips * steps * length <= kMostKept;
+  kept_steps_ = keeps ? steps : 0;
+  if (keeps) kept_.fit(strips * (steps + 1) * length);
+
   for (Index row = 0; row < counts[0]; ++row) {
     checkpoint();
-    const bool afresh = row == 0 || 2 * step[0] >= size[0];
+
     if (!whole) std::fill_n(sums, length, 0.0);
     for (Index column = 0, entered = 0, left = 0; column < counts[1]; ++column) {
       const Index begin = column * step[1], end = begin + size[1];
@@ -73,8 +99,7 @@ void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit)
         const double *entering = zeros, *leaving = zeros;
         if (cuts_[entered] < end) {
           double* strip = strip_sums + entered * length;
-          descend(job, row * step[0], afresh, cuts_[entered], cuts_[entered + 1] - cuts_[entered],
-                  strip);
+          descend(job, entered, row, strip);
           entering = strip;
           ++entered;
         }

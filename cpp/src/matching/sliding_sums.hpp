@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "matching/products.hpp"
 
 namespace votefield::matching {
@@ -11,10 +13,15 @@ class SlidingSums {
   void correlate(const Correlation& job, const SurfaceVisitor& visit);
 
  private:
-  /// Moves a strip's surfaces to the windows whose top is at `top`, from those a step above.
-  void descend(const Correlation& job, Index top, bool afresh, Index left, Index width,
-               double* strip);
+  /// Adds the products of `rows` rows from `top`, and takes away those of as many from `old_top`.
+  void add_rows(const Correlation& job, Index strip, Index rows, Index top,
+                std::optional<Index> old_top, double* surfaces);
+  /// Moves a strip's surfaces to this row of windows, from the one above.
+  void descend(const Correlation& job, Index strip, Index row, double* surfaces);
 
+  /// How many steps down make a window, if their sums are kept to be taken away again.
+  Index kept_steps_ = 0;
+  Scratch<double> kept_;
   Scratch<double> surfaces_;
   std::vector<Index> cuts_;
   std::vector<double> firsts_;

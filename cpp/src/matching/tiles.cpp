@@ -13,8 +13,8 @@ namespace {
 constexpr double kProductCost = 0.09, kSlideCost = 0.8, kFourierCost = 0.4, kLoadCost = 6;
 constexpr double kTaskCost = 2e6;
 // The running sums of a tile should stay in the second-level cache, and must stay small.
-constexpr double kCachedBytes = 3.5e5, kMostBytes = 3e7;
-constexpr Index kTileSide = 192;
+constexpr double kCachedBytes = 3.5e5, kMostBytes = 6e7;
+constexpr Index kTileSide = 128;
 
 double area_of(const Pair& size) {
   return static_cast<double>(size[0]) * static_cast<double>(size[1]);
@@ -53,7 +53,8 @@ Tiling::Tiling(const Windows& windows, Index channels) : windows_(windows), chan
                         kSlideCost * padded_area(shifts);
   const double bytes_per_window = (size[1] % fresh[1] ? 16 : 8) * padded_area(shifts);
   const Index overlapping = (size[1] + fresh[1] - 1) / fresh[1];
-  if (alone < shared || static_cast<double>(overlapping) * bytes_per_window > kMostBytes) {
+  const Index most_surfaces = overlapping * (4 + 2 * channels);
+  if (alone < shared || static_cast<double>(most_surfaces) * bytes_per_window > kMostBytes) {
     shares_ = {false, false};
   }
 
@@ -62,7 +63,7 @@ Tiling::Tiling(const Windows& windows, Index channels) : windows_(windows), chan
   const Index columns =
       !shares_[1] ? per_task : std::max(3 * overlapping, std::min(cached, kTileSide / fresh[1]));
   const Index rows = !shares_[0] ? per_task / std::min(columns, windows.counts[1])
-                                 : std::max(kTileSide / 2, 6 * size[0]) / fresh[0];
+                                 : std::max(kTileSide * 3 / 4, 4 * size[0]) / fresh[0];
   cut_axis(0, std::max<Index>(rows, 1), shares_[0]);
   cut_axis(1, columns, shares_[1]);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/isa.hpp"
-#include "matching/layout.hpp"
+#include "image/layout.hpp"
 
 // Sums over windows, and sums of products for each shift. These work on whole vectors, and rows
 // are padded to a multiple of 8.
