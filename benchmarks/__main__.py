@@ -6,12 +6,22 @@ import importlib
 from votefield import _core
 
 # Each module has `main(options)`, and is imported only when asked for, as its peers must be there.
-SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
+SUITES = [
+    "density",
+    "modes",
+    "real_data",
+    "scaling",
+    "segmentation",
+    "segmentation_quality",
+    "matching",
+    "motion",
+]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")
 parser.add_argument("--seed", type=int, default=0, help="draws other random point sets")
 parser.add_argument("--bsds", metavar="FOLDER", help="BSDS500 images with their ground truth")
+parser.add_argument("--middlebury", metavar="FOLDER", help="Middlebury flow pairs with their truth")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):
     parser.error(f"no such suite: {', '.join(sorted(unknown))}")

@@ -17,6 +17,8 @@ NUMERICAL = [
     "test_mean_shift.py",
     "test_smooth.py",
     "test_segment.py",
+    "test_match.py",
+    "test_motion.py",
 ]
 
 

@@ -115,6 +115,8 @@ LONG_CALLS = {
     "paths": lambda points: vf.Field(points, bandwidth=1).paths(),
     "smooth": lambda points: vf.smooth(points.reshape(1800, -1), spatial_bandwidth=300),
     "segment": lambda points: vf.segment(points.reshape(1800, -1), range_bandwidth=0.5, min_size=3),
+    "match": lambda points: vf.match(*points.reshape(2, 1800, -1), search=60),
+    "motion": lambda points: vf.motion(*points.reshape(2, 1800, -1)),
 }
 
 

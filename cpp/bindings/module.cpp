@@ -7,6 +7,7 @@ void bind_field(py::module_& module);
 void bind_mean_shift(py::module_& module);
 void bind_segmentation(py::module_& module);
 void bind_matching(py::module_& module);
+void bind_motion(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -18,4 +19,5 @@ PYBIND11_MODULE(_core, module) {
   bind_mean_shift(module);
   bind_segmentation(module);
   bind_matching(module);
+  bind_motion(module);
 }

@@ -4,6 +4,7 @@ from ._bandwidth import select_bandwidth
 from ._field import Field, Grid
 from ._match import Matches, match
 from ._mean_shift import Clusters, mean_shift
+from ._motion import Motion, motion
 from ._runtime import threads
 from ._segment import Segmentation, segment
 from ._smooth import smooth
@@ -14,6 +15,7 @@ __all__ = [
     "Field",
     "Grid",
     "Matches",
+    "Motion",
     "Segmentation",
     "density",
     "density_gradient",
@@ -21,6 +23,7 @@ __all__ = [
     "match",
     "mean_shift",
     "mean_shift_vectors",
+    "motion",
     "segment",
     "select_bandwidth",
     "smooth",

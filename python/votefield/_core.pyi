@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+_Frame: TypeAlias = tuple[NDArray[Any], str | None, NDArray[np.bool_] | None]
 _Floats: TypeAlias = NDArray[np.float64]
 _Labels: TypeAlias = NDArray[np.int64]
 _Report: TypeAlias = Callable[[float], None] | None
@@ -91,3 +92,20 @@ def cut(
     merges: NDArray[np.int32],
     n_regions: int,
 ) -> _Regions: ...
+def match(
+    first: _Frame,
+    second: _Frame,
+    window: tuple[int, int],
+    search: tuple[int, int],
+    step: tuple[int, int],
+    positions: _Floats | None,
+    initial: _Floats | None,
+    peaks: int | None,
+    by_gradient: bool,
+    report: _Report,
+) -> tuple[_Floats, _Floats, int, NDArray[np.float32], NDArray[np.float32]]: ...
+def motion(
+    first: _Frame, second: _Frame, search: tuple[int, int] | None, as_paper: bool, report: _Report
+) -> tuple[
+    NDArray[np.float32], NDArray[np.float32], NDArray[np.uint8], NDArray[np.int32], list[int]
+]: ...

@@ -45,7 +45,7 @@ class Merger {
     }
   }
 
-  std::vector<Merge> run() {
+  std::vector<Merge> run(float limit) {
     Progress progress(static_cast<double>(regions_.size()));
     std::vector<Merge> merges;
     float highest = -std::numeric_limits<float>::infinity();
@@ -61,6 +61,7 @@ class Merger {
         enqueue(border, rank_of(cost));
         continue;
       }
+      if (cost > limit) break;
       uint32_t kept = edge.first, gone = edge.second;
       if (model_.size(kept) < model_.size(gone)) std::swap(kept, gone);
       merges.push_back({kept, gone, highest = std::max(highest, cost)});
@@ -143,8 +144,8 @@ class Merger {
 
 }  // namespace
 
-std::vector<Merge> merge_cheapest_first(const RegionGraph& graph, MergeCost& model) {
-  return Merger(graph, model).run();
+std::vector<Merge> merge_cheapest_first(const RegionGraph& graph, MergeCost& model, float limit) {
+  return Merger(graph, model).run(limit);
 }
 
 }  // namespace votefield

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "regions/graph.hpp"
@@ -27,9 +28,10 @@ struct Merge {
   float cost;  ///< the highest so far
 };
 
-/// Merges the cheapest pair of neighbours until none is left. A region's borders are all priced
-/// anew only when it has grown by a sixteenth; otherwise one that swallows thousands of small
-/// neighbours would take quadratic time. A merge's own price is always current.
-std::vector<Merge> merge_cheapest_first(const RegionGraph& graph, MergeCost& model);
+/// Merges the cheapest pair of neighbours until none is left that costs at most `limit`. A region's
+/// borders are all priced anew only when it has grown by a sixteenth; otherwise one that swallows
+/// thousands of small neighbours would take quadratic time. A merge's own price is always current.
+std::vector<Merge> merge_cheapest_first(const RegionGraph& graph, MergeCost& model,
+                                        float limit = std::numeric_limits<float>::infinity());
 
 }  // namespace votefield

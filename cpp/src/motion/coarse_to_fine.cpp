@@ -1,0 +1,179 @@
+#include "motion/coarse_to_fine.hpp"
+
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "motion/calibration.hpp"
+#include "motion/filters.hpp"
+#include "motion/relaxation.hpp"
+#include "motion/seeds.hpp"
+#include "motion/selection.hpp"
+#include "motion/vector_votes.hpp"
+
+namespace votefield::flow {
+namespace {
+
+using std::size_t;
+
+// What is done at the finest level, the next, and all others.
+struct Effort {
+  int rounds, relaxations;
+  float stiffness;
+  /// The seeds' search radius, and the share of the frame that may get one.
+  float search;
+  double seeded;
+};
+constexpr Effort kEfforts[] = {
+    {3, 2, 4.8f, 12, 0.05}, {4, 3, 3.2f, 16, 0.1}, {4, 3, 3.2f, 18, 0.6}};
+// With no range given, a small frame's top level searches this far, in the frame's own pixels.
+constexpr float kLeastReach = 72;
+constexpr float kLongestSearch = 1000;
+constexpr Index kSmallestHalved = 32;
+// How far, round by round, a pixel looks for a neighbour's velocity: (dx, dy).
+constexpr Index kLooks[][2] = {{4, 0}, {6, 6}, {2, 0}, {2, 2}};
+
+int levels_for(Size size) {
+  int levels = 1;
+  for (; std::min(size.rows, size.columns) >= kSmallestHalved; size = size.halved()) ++levels;
+  return levels;
+}
+
+class Descent {
+ public:
+  Descent(const FramePair& frames, const Reach& reach) : reach_(reach) {
+    const Size size = size_of(frames.first);
+    level_ = top_ = levels_for(size) - 1;
+    both_ways(size, [&](size_t way) {
+      pictures_[way] = pyramid(way ? frames.second : frames.first, top_ + 1);
+    });
+  }
+
+  Verdict run() && {
+    Progress progress(kEfforts[0].rounds + kEfforts[1].rounds / 3.0);
+    for (; level_ >= 0; --level_) {
+      enter_level();
+      for (int round = 0; round < effort().rounds; ++round) {
+        progress.next(std::ldexp(1.0, -2 * level_));
+        choose_velocities(round);
+        fit_and_vote();
+      }
+    }
+    level_ = 0;
+    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      measure_misfits(estimate, work);
+      restore_rival(estimate, work);
+    });
+    measure_misfits(ways_[0], work_[0]);
+    return judge(std::move(ways_[0]), ways_[1].flow, work_[0]);
+  }
+
+ private:
+  // A thread for each way needs far fewer barriers than sharing out the rows.
+  static void both_ways(Size size, const std::function<void(size_t)>& body) {
+    constexpr Index kSmall = 40000;
+    if (worker_count() == 2 || size.area() < kSmall) {
+      parallel_for(2, [&](size_t way, size_t) { body(way); });
+    } else {
+      body(0), body(1);
+    }
+  }
+
+  void both_ways(const std::function<void(Estimate&, Workspace&, const Flow&)>& body) {
+    both_ways(size(), [&](size_t way) { body(ways_[way], work_[way], ways_[1 - way].flow); });
+  }
+
+  const Effort& effort() const { return kEfforts[std::min(level_, 2)]; }
+  Size size() const { return pictures_[0][level_].size(); }
+  Reach reach() const { return {std::ldexp(reach_[0], -level_), std::ldexp(reach_[1], -level_)}; }
+
+  void enter_level() {
+    both_ways(size(), [&](size_t way) {
+      work_[way] = {};
+      features_[way] = {};
+      pictures_[way].resize(level_ + 1);
+      features_[way] = Features(pictures_[way][level_]);
+    });
+    const Size here = size();
+    both_ways(here, [&](size_t way) {
+      Estimate& estimate = ways_[way];
+      if (level_ == top_) {
+        estimate = Estimate(here);
+      } else {
+        estimate.flow = enlarged(estimate.flow, here, 2);
+        estimate.across = enlarged(estimate.across, here, 1);
+        estimate.down = enlarged(estimate.down, here, 1);
+        estimate.trust = Plane(here);
+      }
+      work_[way] = Workspace(here);
+      estimate.picture = &pictures_[way][level_];
+      compare(features_[way], features_[1 - way], estimate.frames);
+      calibrate(estimate);
+    });
+  }
+
+  void sow() {
+    const bool top = level_ == top_;
+    const Reach most = reach();
+    const Index extents[2] = {size().rows, size().columns};
+    std::array<std::int64_t, 2> search;
+    for (size_t axis = 0; axis < 2; ++axis) {
+      float radius = effort().search;
+      if (top)
+        radius = std::isfinite(most[axis]) ? most[axis]
+                                           : std::max(radius, std::ldexp(kLeastReach, -level_));
+      radius = std::min({radius, most[axis], static_cast<float>(extents[axis]), kLongestSearch});
+      search[axis] = static_cast<std::int64_t>(std::ceil(radius));
+    }
+    sow_seeds(ways_[0], *ways_[1].picture, search, top ? 1 : effort().seeded, work_);
+  }
+
+  // Seeds wait for the first round, after which only what is really wrong fits badly.
+  void choose_velocities(int round) {
+    const bool sows = round == (level_ == top_ ? 0 : 1);
+    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      measure_misfits(estimate, work);
+      if (sows && round == 0) copy(estimate.flow, work.rival);
+    });
+    if (sows) sow();
+
+    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      try_neighbours(estimate, work, sows || round > 0, kLooks[round][0], kLooks[round][1]);
+    });
+  }
+
+  void fit_and_vote() {
+    const auto weigh = [&] {
+      both_ways([&](Estimate& estimate, Workspace& work, const Flow& back) {
+        measure_misfits(estimate, work);
+        update_trust(estimate, back, work);
+      });
+    };
+    weigh();
+    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      for (int step = 0; step < effort().relaxations; ++step) {
+        relax(estimate, work, reach(), effort().stiffness);
+      }
+      calibrate(estimate);
+    });
+    weigh();
+    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      follow_neighbours(estimate, work);
+    });
+  }
+
+  const Reach reach_;
+  int level_, top_;
+  std::vector<Picture> pictures_[2];
+  Features features_[2];
+  Estimate ways_[2];
+  Workspace work_[2];
+};
+
+}  // namespace
+
+Verdict coarse_to_fine(const FramePair& frames, const Reach& reach) {
+  return Descent(frames, reach).run();
+}
+
+}  // namespace votefield::flow

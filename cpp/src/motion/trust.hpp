@@ -1,0 +1,24 @@
+#pragma once
+
+#include "motion/estimate.hpp"
+
+// How far to believe each pixel's flow. The misfits must be current for both.
+
+namespace votefield::flow {
+
+/// A flow, and what is thought of it.
+struct Verdict {
+  Flow flow, across, down;
+  /// From 0 to 1.
+  Plane confidence;
+  /// Not zero where the pixel is hidden by another.
+  Plane hidden;
+};
+
+/// Distrusts pixels that the flow back does not return, that fit badly, or where the flow
+/// converges, since those are the marks of an occlusion.
+void update_trust(Estimate& estimate, const Flow& back, Workspace& work);
+
+Verdict judge(Estimate&& estimate, const Flow& back, Workspace& work);
+
+}  // namespace votefield::flow
