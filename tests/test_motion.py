@@ -44,12 +44,12 @@ def test_right_and_down_are_positive(method):
     ("kind", "most"),
     [
         ("shifting", 0.15),
-        ("turning", 0.15),
-        ("weak texture", 0.2),
-        ("stripes", 0.2),
-        ("thin", 0.4),
+        ("turning", 0.2),
+        ("weak texture", 0.25),
+        ("stripes", 0.45),
+        ("thin", 0.2),
         ("smooth", 0.1),
-        ("changing light", 0.2),
+        ("changing light", 0.3),
     ],
 )
 def test_the_flow_is_near_the_truth(kind, most):

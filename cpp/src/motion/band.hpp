@@ -6,7 +6,7 @@ namespace votefield {
 
 /// Planes have this many pixels of margin all round.
 inline constexpr std::ptrdiff_t kPlaneMargin = 16;
-inline constexpr int kMaxColors = 3, kMaxFeatures = 5;
+inline constexpr int kMaxColors = 3, kGreyFeatures = 3, kMaxFeatures = 5;
 
 /// The rows from `begin` up to `end` of planes that share a size. Kernels take each plane by its
 /// first pixel, and work on whole vectors, so they may write into the right margin.

@@ -27,7 +27,7 @@ class Samples {
     length_ = (size.rows / row_gap + 2) * (size.columns / gap + 1) * kSampleRun;
     values_.resize(2 * estimate.frames.count * length_);
     for (Index y = row_gap / 2; y < size.rows; y += row_gap) {
-      count += compare_kernels().sample(size.band(y, y + 1), gap, estimate.frames, estimate.flow,
+      count += compare_kernels().sample(size.band(y, y + 1), estimate.frames, gap, estimate.flow,
                                         length_, values_.data() + count);
     }
   }

@@ -25,7 +25,7 @@ struct Effort {
   double seeded;
 };
 constexpr Effort kEfforts[] = {
-    {3, 2, 4.8f, 12, 0.05}, {4, 3, 3.2f, 16, 0.1}, {4, 3, 3.2f, 18, 0.6}};
+    {3, 2, 4.8f, 12, 0.05}, {4, 3, 3.2f, 36, 0.06}, {4, 3, 3.2f, 18, 0.6}};
 // With no range given, a small frame's top level searches this far, in the frame's own pixels.
 constexpr float kLeastReach = 72;
 constexpr float kLongestSearch = 1000;
@@ -55,15 +55,13 @@ class Descent {
       enter_level();
       for (int round = 0; round < effort().rounds; ++round) {
         progress.next(std::ldexp(1.0, -2 * level_));
+        back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
         choose_velocities(round);
         fit_and_vote();
       }
     }
-    level_ = 0;
-    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      measure_misfits(estimate, work);
-      restore_rival(estimate, work);
-    });
+    measure_misfits(ways_[0], work_[0]);
+    restore_rival(ways_[0], work_[0]);
     measure_misfits(ways_[0], work_[0]);
     return judge(std::move(ways_[0]), ways_[1].flow, work_[0]);
   }
@@ -80,7 +78,8 @@ class Descent {
   }
 
   void both_ways(const std::function<void(Estimate&, Workspace&, const Flow&)>& body) {
-    both_ways(size(), [&](size_t way) { body(ways_[way], work_[way], ways_[1 - way].flow); });
+    const auto one_way = [&](size_t way) { body(ways_[way], work_[way], ways_[1 - way].flow); };
+    back_is_done_ ? one_way(0) : both_ways(size(), one_way);
   }
 
   const Effort& effort() const { return kEfforts[std::min(level_, 2)]; }
@@ -145,7 +144,6 @@ class Descent {
   void fit_and_vote() {
     const auto weigh = [&] {
       both_ways([&](Estimate& estimate, Workspace& work, const Flow& back) {
-        measure_misfits(estimate, work);
         update_trust(estimate, back, work);
       });
     };
@@ -164,6 +162,8 @@ class Descent {
 
   const Reach reach_;
   int level_, top_;
+  // The flow back only shows what is hidden, and can do without the last round.
+  bool back_is_done_ = false;
   std::vector<Picture> pictures_[2];
   Features features_[2];
   Estimate ways_[2];

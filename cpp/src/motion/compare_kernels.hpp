@@ -36,7 +36,7 @@ struct CompareKernels {
 
   /// For one run in every `gap` columns of a row: lists both frames' features, two rows of `length`
   /// a feature, and returns how many pixels there were.
-  std::ptrdiff_t (*sample)(Band band, std::ptrdiff_t gap, const Comparison& frames, FlowPlanes flow,
+  std::ptrdiff_t (*sample)(Band band, const Comparison& frames, std::ptrdiff_t gap, FlowPlanes flow,
                            std::ptrdiff_t length, float* samples);
 
   /// The squared distance by which following `flow` and then `back` misses the start. It is

@@ -22,12 +22,13 @@ constexpr float kHalfMisfit = 5, kUnknownMisfit = 0.5f;
 constexpr float kSameFlow = 0.4f;  // pixels
 
 // Both frames' features at a vector of pixels.
+template <int Count>
 struct Pairs {
   VOTEFIELD_INLINE Pairs(const Band& band, const Comparison& frames, Index y, Index x, Floats vx,
                          Floats vy, Flags wanted = Flags(true)) {
     const Index at = y * band.stride + x;
-    for (int k = 0; k < frames.count; ++k)
-      other[k] = own[k] = spline_at(frames.own[k] + at, band.stride);
+    VOTEFIELD_UNROLL
+    for (int k = 0; k < Count; ++k) other[k] = own[k] = spline_at(frames.own[k] + at, band.stride);
     Landing(band, y, x, vx, vy)
         .for_groups(
             kSplineSlack, wanted,
@@ -35,7 +36,8 @@ struct Pairs {
               const SplineWeights weights(tx, ty);
               usable =
                   select(lanes, bilinear(frames.other_usable + cell, band.stride, tx, ty), usable);
-              for (int k = 0; k < frames.count; ++k) {
+              VOTEFIELD_UNROLL
+              for (int k = 0; k < Count; ++k) {
                 const Sample sample = weights(frames.other[k] + cell, band.stride);
                 other[k] = {
                     select(lanes, frames.gain * sample.value + frames.offset[k], other[k].value),
@@ -46,7 +48,7 @@ struct Pairs {
     usable = clip(usable, Floats(0), load(frames.own_usable + at));
   }
 
-  Sample own[kMaxFeatures], other[kMaxFeatures];
+  Sample own[Count], other[Count];
   Floats usable = 0.0f;
 };
 
@@ -54,13 +56,15 @@ VOTEFIELD_INLINE Floats squared_gradient(const Sample& sample) {
   return fma(sample.dx, sample.dx, sample.dy * sample.dy);
 }
 
+template <int Count>
 void linearize(Band band, const Comparison& frames, FlowPlanes flow, const float* weight,
                Equations equations) {
   for_vectors(band, [&](Index y, Index x, Index at) {
     const Floats vx = load(flow.x + at), vy = load(flow.y + at);
-    const Pairs pairs(band, frames, y, x, vx, vy);
-    Floats precisions[kMaxFeatures], errors[kMaxFeatures], total(0.0f);
-    for (int k = 0; k < frames.count; ++k) {
+    const Pairs<Count> pairs(band, frames, y, x, vx, vy);
+    Floats precisions[Count], errors[Count], total(0.0f);
+    VOTEFIELD_UNROLL
+    for (int k = 0; k < Count; ++k) {
       const Sample &own = pairs.own[k], &other = pairs.other[k];
       const Floats gradient = 0.5f * (squared_gradient(own) + squared_gradient(other));
       const Floats apart = squared_gradient({0.0f, own.dx - other.dx, own.dy - other.dy});
@@ -69,10 +73,11 @@ void linearize(Band band, const Comparison& frames, FlowPlanes flow, const float
       errors[k] = difference * difference * precisions[k];
       total += errors[k];
     }
-    total *= 1.0f / static_cast<float>(frames.count);
+    total *= 1.0f / Count;
     const Floats shared = pairs.usable * load(weight + at) / (1.0f + kOutlierRate * total);
     Floats xx(0.0f), xy(0.0f), yy(0.0f), bx(0.0f), by(0.0f);
-    for (int k = 0; k < frames.count; ++k) {
+    VOTEFIELD_UNROLL
+    for (int k = 0; k < Count; ++k) {
       const Sample &own = pairs.own[k], &other = pairs.other[k];
       const Floats dx = own.dx + kOtherShare * (other.dx - own.dx),
                    dy = own.dy + kOtherShare * (other.dy - own.dy);
@@ -88,6 +93,7 @@ void linearize(Band band, const Comparison& frames, FlowPlanes flow, const float
   });
 }
 
+template <int Count>
 void misfit(Band band, const Comparison& frames, FlowPlanes flow, FlowPlanes known,
             const float* known_misfits, float* misfits) {
   for_vectors(band, [&](Index y, Index x, Index at) {
@@ -99,20 +105,22 @@ void misfit(Band band, const Comparison& frames, FlowPlanes flow, FlowPlanes kno
     const Floats old = known_misfits ? load(known_misfits + at) : Floats(0);
     if (none(fresh)) return store(misfits + at, old);
 
-    const Pairs pairs(band, frames, y, x, vx, vy, fresh);
+    const Pairs<Count> pairs(band, frames, y, x, vx, vy, fresh);
     Floats total(0.0f);
-    for (int k = 0; k < frames.count; ++k) {
+    VOTEFIELD_UNROLL
+    for (int k = 0; k < Count; ++k) {
       const Floats difference = pairs.other[k].value - pairs.own[k].value;
       total += difference * difference /
                (frames.noise[k] + kMisfitBlur * squared_gradient(pairs.own[k]));
     }
-    const Floats share = total / (total + kHalfMisfit * static_cast<float>(frames.count));
+    const Floats share = total / (total + kHalfMisfit * Count);
     store(misfits + at,
           select(fresh, fma(pairs.usable, share - kUnknownMisfit, Floats(kUnknownMisfit)), old));
   });
 }
 
-Index sample(Band band, Index gap, const Comparison& frames, FlowPlanes flow, Index length,
+template <int Count>
+Index sample(Band band, const Comparison& frames, Index gap, FlowPlanes flow, Index length,
              float* samples) {
   Index count = 0;
   for (Index y = band.begin, x = y * 7 % (gap / kSampleRun) * kSampleRun; x < band.columns;
@@ -120,11 +128,12 @@ Index sample(Band band, Index gap, const Comparison& frames, FlowPlanes flow, In
     for (Index column = x; column < x + kSampleRun && column < band.columns;
          column += kFloatLanes) {
       const Index at = y * band.stride + column;
-      const Pairs pairs(band, frames, y, column, load(flow.x + at), load(flow.y + at));
+      const Pairs<Count> pairs(band, frames, y, column, load(flow.x + at), load(flow.y + at));
       // Clipped or blank areas say nothing about the noise elsewhere.
       const Flags kept =
           (pairs.usable > Floats(0.5f)) & (squared_gradient(pairs.own[0]) > Floats(1e-8f));
-      for (int k = 0; k < frames.count; ++k) {
+      VOTEFIELD_UNROLL
+      for (int k = 0; k < Count; ++k) {
         float* to = samples + 2 * k * length + count;
         store_marked(to, pairs.own[k].value, kept);
         store_marked(to + length, pairs.other[k].value, kept);
@@ -160,8 +169,16 @@ void keep_better(Band band, const float* score, FlowPlanes candidate, float* bes
   });
 }
 
+template <auto Grey, auto Color, class Result, class... Rest>
+Result for_features(Band band, const Comparison& frames, Rest... rest) {
+  return (frames.count == kGreyFeatures ? Grey : Color)(band, frames, rest...);
+}
+
 }  // namespace
 
-const CompareKernels compare_kernels = {linearize, misfit, sample, round_trip, keep_better};
+const CompareKernels compare_kernels = {
+    for_features<linearize<kGreyFeatures>, linearize<kMaxFeatures>>,
+    for_features<misfit<kGreyFeatures>, misfit<kMaxFeatures>>,
+    for_features<sample<kGreyFeatures>, sample<kMaxFeatures>>, round_trip, keep_better};
 
 }  // namespace votefield::VOTEFIELD_ISA

@@ -41,7 +41,7 @@ void measure_looseness(const Estimate& estimate, Workspace& work, const Plane& l
 
 void update_trust(Estimate& estimate, const Flow& back, Workspace& work) {
   measure_misses(estimate.flow, back, work.scratch[0]);
-  const float *misses = work.scratch[0].data(), *misfits = work.misfits.data();
+  const float* misses = work.scratch[0].data();
   const float* presence = estimate.picture->presence.data();
   const FlowPlanes flow = estimate.flow;
   const Index stride = estimate.size().stride();
@@ -49,8 +49,7 @@ void update_trust(Estimate& estimate, const Flow& back, Workspace& work) {
     const float divergence =
         flow.x[at + 1] - flow.x[at - 1] + flow.y[at + stride] - flow.y[at - stride];
     const float squeeze = 0.5f * (divergence - std::abs(divergence));
-    const float doubt =
-        1 + (misses[at] + squeeze * squeeze) / (kDoubtful * kDoubtful) + misfits[at] * misfits[at];
+    const float doubt = 1 + (misses[at] + squeeze * squeeze) / (kDoubtful * kDoubtful);
     trust[at] = presence[at] * presence[at] / (doubt * doubt) + kLeastTrust;
   });
 }

@@ -2,7 +2,7 @@
 
 #include "motion/estimate.hpp"
 
-// How far to believe each pixel's flow. The misfits must be current for both.
+// How far to believe each pixel's flow.
 
 namespace votefield::flow {
 
@@ -15,10 +15,11 @@ struct Verdict {
   Plane hidden;
 };
 
-/// Distrusts pixels that the flow back does not return, that fit badly, or where the flow
+/// Distrusts pixels that the flow back does not return, or where the flow
 /// converges, since those are the marks of an occlusion.
 void update_trust(Estimate& estimate, const Flow& back, Workspace& work);
 
+/// The misfits must be current.
 Verdict judge(Estimate&& estimate, const Flow& back, Workspace& work);
 
 }  // namespace votefield::flow
