@@ -94,7 +94,15 @@ def test_docstring_examples_run(name):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/density.md", "docs/mean-shift.md", "docs/segmentation.md"]
+    "page",
+    [
+        "README.md",
+        "docs/density.md",
+        "docs/mean-shift.md",
+        "docs/segmentation.md",
+        "docs/matching.md",
+        "docs/motion.md",
+    ],
 )
 def test_examples_in_the_docs_run(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

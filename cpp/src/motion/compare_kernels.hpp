@@ -39,8 +39,8 @@ struct CompareKernels {
   std::ptrdiff_t (*sample)(Band band, const Comparison& frames, std::ptrdiff_t gap, FlowPlanes flow,
                            std::ptrdiff_t length, float* samples);
 
-  /// The squared distance by which following `flow` and then `back` misses the start. It is
-  /// infinite where the flow leaves the frame.
+  /// The squared distance by which following `flow` and then `back` misses the start, at best. It
+  /// is infinite where the flow leaves the frame.
   void (*round_trip)(Band band, FlowPlanes flow, FlowPlanes back, float* misses);
 
   /// Where `score` beats `best`, both it and `candidate` are taken.

@@ -149,10 +149,12 @@ void round_trip(Band band, FlowPlanes flow, FlowPlanes back, float* misses) {
     const Floats vx = load(flow.x + at), vy = load(flow.y + at);
     Floats miss(__builtin_inff());
     Landing(band, y, x, vx, vy)
-        .for_groups(0.1f, Flags(true), [&](Flags lanes, Index cell, Floats tx, Floats ty) {
-          const Floats dx = vx + bilinear(back.x + cell, band.stride, tx, ty);
-          const Floats dy = vy + bilinear(back.y + cell, band.stride, tx, ty);
-          miss = select(lanes, fma(dx, dx, dy * dy), miss);
+        .for_groups(0.1f, Flags(true), [&](Flags lanes, Index cell, Floats, Floats) {
+          // A blend of the four pixels' velocities would be nobody's at an edge of the flow.
+          for (const Index corner : {cell, cell + 1, cell + band.stride, cell + band.stride + 1}) {
+            const Floats dx = vx + load(back.x + corner), dy = vy + load(back.y + corner);
+            miss = select(lanes, min(miss, fma(dx, dx, dy * dy)), miss);
+          }
         });
     store(misses + at, miss);
   });

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "motion/depth.hpp"
 #include "motion/filters.hpp"
 
 namespace votefield::flow {
@@ -27,10 +28,12 @@ Electorate make_electorate() {
 }
 
 void settle(Estimate& estimate, Workspace& work, const Ballot& ballot) {
+  guess_nearness(estimate.flow, work.scratch[0]);
   static const Electorate electorate = make_electorate();
   estimate.size().for_bands([&](const Band& band) {
     vote_kernels().settle(band, electorate, ballot, estimate.picture->color_planes(),
-                          estimate.trust.data(), estimate.flow, estimate.slopes(), work.rival);
+                          estimate.trust.data(), work.scratch[0].data(), estimate.flow,
+                          estimate.slopes(), work.rival);
   });
   std::swap(estimate.flow, work.rival);
   estimate.flow.extend();
@@ -42,6 +45,7 @@ void follow_neighbours(Estimate& estimate, Workspace& work) {
   settle(estimate, work,
 
          {.color_rate = 0.3f,
+          .nearness_rate = 5,
           .bandwidth = 0.18f,
           .from_median = true,
           .steps = 1,
@@ -56,7 +60,12 @@ void follow_neighbours(Estimate& estimate, Workspace& work) {
 
 void climb_to_modes(Estimate& estimate, Workspace& work) {
   settle(estimate, work,
-         {.color_rate = 0, .bandwidth = 2, .from_median = false, .steps = 10, .slope_rate = 0});
+         {.color_rate = 0,
+          .nearness_rate = 0,
+          .bandwidth = 2,
+          .from_median = false,
+          .steps = 10,
+          .slope_rate = 0});
 }
 
 }  // namespace votefield::flow

@@ -8,7 +8,8 @@ namespace {
 
 using Index = std::ptrdiff_t;
 
-constexpr float kMostHalvings = 22;       // of a vote, by colour
+constexpr float kMostHalvings = 22;  // of a vote, by colour
+constexpr float kHiddenTrust = 0.05f;
 constexpr float kMedianPrecision = 0.1f;  // of the bandwidth
 constexpr float kSlopeBandwidth = 0.6f, kSteepestSlope = 0.5f;
 constexpr float kSlopeInertia = 4.5f;  // squared pixels a voter, which hold a slope that has few
@@ -38,7 +39,8 @@ VOTEFIELD_INLINE Vote median(const Vote* votes, int count, Floats total, Floats 
   Floats x(0.0f), y(0.0f);
   const Floats half = 0.5f * total;
   // Each lane stops by its own reach, so that its result does not depend on the others.
-  for (Floats step = 0.5f * reach; any(step > Floats(precision)); step *= 0.5f) {
+  for (Floats step = min(0.5f * reach, Floats(0x1p30f)); any(step > Floats(precision));
+       step *= 0.5f) {
     Floats below[2][2] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
     for (int j = 0; j < count; j += 2) {
       VOTEFIELD_UNROLL
@@ -58,20 +60,23 @@ VOTEFIELD_INLINE Vote median(const Vote* votes, int count, Floats total, Floats 
 class Poll {
  public:
   template <int Colors>
-  VOTEFIELD_INLINE void gather(const Electorate& electorate, float color_rate, ColorPlanes colors,
-                               const float* trust, FlowPlanes flow, SlopePlanes slopes, Index at,
-                               Index stride) {
+  VOTEFIELD_INLINE void gather(const Electorate& electorate, const Ballot& ballot,
+                               ColorPlanes colors, const float* trust, const float* nearness,
+                               FlowPlanes flow, SlopePlanes slopes, Index at, Index stride) {
     const Floats vx = load(flow.x + at), vy = load(flow.y + at);
     const Floats xx = load(slopes.across.x + at), xy = load(slopes.down.x + at);
     const Floats yx = load(slopes.across.y + at), yy = load(slopes.down.y + at);
     Floats own[Colors], sum(0.0f), longest(0.0f);
     for (int c = 0; c < Colors; ++c) own[c] = load(colors.at[c] + at);
+    const Floats shunned =
+        ballot.nearness_rate * max(1.0f - load(trust + at) * (1 / kHiddenTrust), Floats(0));
     count_ = electorate.count;
     for (int j = 0; j < count_; ++j) {
       const Electorate::Voter& voter = electorate.voters[j];
       const Index from = at + voter.dy * stride + voter.dx;
-      const Floats fade =
-          max(color_distance<Colors>(colors, from, own) * -color_rate, Floats(-kMostHalvings));
+      const Floats fade = max(color_distance<Colors>(colors, from, own) * -ballot.color_rate -
+                                  shunned * load(nearness + from),
+                              Floats(-kMostHalvings));
       const Floats dx(static_cast<float>(voter.dx)), dy(static_cast<float>(voter.dy));
       const Vote vote = {load(trust + from) * exp2_of<2>(fade + voter.log2_weight),
                          load(flow.x + from) - fma(xx, dx, fma(xy, dy, vx)),
@@ -141,13 +146,14 @@ class Poll {
 };
 
 void settle(Band band, const Electorate& electorate, const Ballot& ballot, ColorPlanes colors,
-            const float* trust, FlowPlanes flow, SlopePlanes slopes, FlowPlanes settled) {
+            const float* trust, const float* nearness, FlowPlanes flow, SlopePlanes slopes,
+            FlowPlanes settled) {
   Poll poll;
   for_vectors(band, [&](Index, Index, Index at) {
     if (colors.count == 1) {
-      poll.gather<1>(electorate, ballot.color_rate, colors, trust, flow, slopes, at, band.stride);
+      poll.gather<1>(electorate, ballot, colors, trust, nearness, flow, slopes, at, band.stride);
     } else {
-      poll.gather<3>(electorate, ballot.color_rate, colors, trust, flow, slopes, at, band.stride);
+      poll.gather<3>(electorate, ballot, colors, trust, nearness, flow, slopes, at, band.stride);
     }
     const Vote mode = poll.mode(ballot);
     store(settled.x + at, load(flow.x + at) + mode.x);
