@@ -8,6 +8,7 @@ void bind_mean_shift(py::module_& module);
 void bind_segmentation(py::module_& module);
 void bind_matching(py::module_& module);
 void bind_motion(py::module_& module);
+void bind_structure(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -20,4 +21,5 @@ PYBIND11_MODULE(_core, module) {
   bind_segmentation(module);
   bind_matching(module);
   bind_motion(module);
+  bind_structure(module);
 }

@@ -8,6 +8,7 @@ from ._motion import Motion, motion
 from ._runtime import threads
 from ._segment import Segmentation, segment
 from ._smooth import smooth
+from ._structure import Structure, tensor_vote, tensor_vote_image
 from ._votes import density, density_gradient, density_grid, mean_shift_vectors, vote
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Matches",
     "Motion",
     "Segmentation",
+    "Structure",
     "density",
     "density_gradient",
     "density_grid",
@@ -27,6 +29,8 @@ __all__ = [
     "segment",
     "select_bandwidth",
     "smooth",
+    "tensor_vote",
+    "tensor_vote_image",
     "threads",
     "vote",
 ]

@@ -109,3 +109,24 @@ def motion(
 ) -> tuple[
     NDArray[np.float32], NDArray[np.float32], NDArray[np.uint8], NDArray[np.int32], list[int]
 ]: ...
+
+_Structure = tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[np.int32]]
+
+def tensor_vote(
+    points: _Floats,
+    bandwidth: float,
+    normals: _Floats | None,
+    queries: _Floats | None,
+    passes: int,
+    report: _Report,
+) -> _Structure: ...
+def tensor_vote_image(
+    values: NDArray[Any],
+    valid: NDArray[np.bool_] | None,
+    bandwidth: list[float],
+    feature: str,
+    sigma: float | None,
+    threshold: float | None,
+    passes: int,
+    report: _Report,
+) -> tuple[_Structure, str, float, float]: ...

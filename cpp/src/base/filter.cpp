@@ -11,15 +11,23 @@ namespace votefield {
 void convolve_separable(double* values, std::span<const std::size_t> shape,
                         std::span<const Range> input, std::span<const Range> output,
                         std::span<const double> taps) {
+  convolve_separable(values, shape, input, output, std::vector(shape.size(), taps));
+}
+
+void convolve_separable(double* values, std::span<const std::size_t> shape,
+                        std::span<const Range> input, std::span<const Range> output,
+                        std::span<const std::span<const double>> taps_by_axis) {
   constexpr std::size_t kWidth = FilterKernels::kStripWidth;
   constexpr std::size_t kCellsPerTask = 1 << 13;
-  const std::size_t rank = shape.size(), last = rank - 1, radius = taps.size() - 1;
-  std::vector<double> both_sides(taps.rbegin(), taps.rend());
-  both_sides.insert(both_sides.end(), taps.begin() + 1, taps.end());
+  const std::size_t rank = shape.size(), last = rank - 1;
   std::vector<std::size_t> strides(rank, 1);
   for (std::size_t axis = last; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
 
   for (std::size_t axis = 0; axis < rank; ++axis) {
+    const std::span<const double> taps = taps_by_axis[axis];
+    const std::size_t radius = taps.size() - 1;
+    std::vector<double> both_sides(taps.rbegin(), taps.rend());
+    both_sides.insert(both_sides.end(), taps.begin() + 1, taps.end());
     // The lines along `axis` that matter: axes before it are filtered, those after it are not yet.
     std::vector<Range> lines(rank);
     for (std::size_t k = 0; k < rank; ++k) lines[k] = k < axis ? output[k] : input[k];

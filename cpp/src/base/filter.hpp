@@ -14,6 +14,10 @@ namespace votefield {
 void convolve_separable(double* values, std::span<const std::size_t> shape,
                         std::span<const Range> input, std::span<const Range> output,
                         std::span<const double> taps);
+/// The same with a filter of its own for each axis.
+void convolve_separable(double* values, std::span<const std::size_t> shape,
+                        std::span<const Range> input, std::span<const Range> output,
+                        std::span<const std::span<const double>> taps_by_axis);
 
 struct FilterKernels {
   /// Filters kStripWidth columns of rows that lie `stride` apart. `taps` has 2 radius + 1 values.

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/isa.hpp"
+
+// Symmetric matrices are packed: the upper triangle by rows. Each entry is a column of one value a
+// receiver, and columns are Tile::kQueries apart.
+
+namespace votefield {
+
+constexpr std::size_t packed_size(std::size_t dim) { return dim * (dim + 1) / 2; }
+
+/// The floats that describe an oriented voter.
+struct VoterRecord {
+  /// How many normals it has; 1 if the next record votes from the same place; the first normal.
+  static constexpr std::size_t kRank = 0, kMore = 1, kNormals = 2;
+  /// Each normal is preceded by the saliency of the space that it spans with those before it.
+  static constexpr std::size_t size(std::size_t dim, std::size_t rank) {
+    return kNormals + rank * (1 + dim);
+  }
+};
+
+/// A tile's receivers, and a batch of voters to be summed at them.
+struct TensorBatch {
+  /// Squared distances in bandwidths: votes start at the first, and fade between the other two.
+  static constexpr float kNearest = 1e-18f, kFade = 16, kReach = 16.5f;
+
+  std::size_t dim;
+  const double* scale;
+  const double* centre;
+
+  std::size_t receiver_count;
+  /// As `place` leaves them.
+  float* receivers;
+
+  /// Tile::batch. The one value is a ball's weight, or else the number of the voter's first record.
+  const double* voters;
+  std::size_t voter_count;
+  /// Null for balls.
+  const float* records;
+  std::size_t record_size;
+
+  /// The packed votes. Balls give the sum of w r r' instead, then a column of w |x - q|^2.
+  double* sums;
+  /// Aligned room for 2 dim columns of the batch and (dim + 4) (dim + 1) * 2 vectors.
+  float* scratch;
+};
+
+/// Eigenvalues, largest first, and eigenvectors, one after the other, of a tile's tensors.
+struct Spectra {
+  double* values;
+  double* vectors;
+  /// Aligned room for 2 dim^2 vectors.
+  double* scratch;
+};
+
+struct TensorKernels {
+  /// Takes the receivers' coordinates, padded as Tile::queries, into 4 dim columns.
+  void (*place)(const TensorBatch& batch, const double* coordinates);
+  /// Adds the batch's votes to its sums.
+  void (*cast)(const TensorBatch& batch);
+};
+VOTEFIELD_DISPATCH(TensorKernels, tensor_kernels)
+
+struct SpectrumKernels {
+  void (*decompose)(const double* packed, std::size_t dim, std::size_t count, const Spectra& out);
+};
+VOTEFIELD_DISPATCH(SpectrumKernels, spectrum_kernels)
+
+}  // namespace votefield

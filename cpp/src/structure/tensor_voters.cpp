@@ -1,0 +1,59 @@
+#include "structure/tensor_voters.hpp"
+
+#include <numeric>
+
+#include "base/require.hpp"
+
+namespace votefield {
+
+using std::size_t;
+
+Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale)
+    : scale(axis_scale),
+      tree(cloud, scale),
+      starts_(result_vector<std::uint32_t>(tree.size() + 1)),
+      rows_(result_vector<std::uint32_t>(cloud.rows.count)) {
+  const std::vector<std::uint32_t> slots = tree.slot_of_each_row();
+  for (const std::uint32_t slot : slots) ++starts_[slot];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (size_t row = slots.size(); row-- > 0;) rows_[--starts_[slots[row]]] = row;
+}
+
+TensorVoters::TensorVoters(const Sites& sites, size_t count, size_t max_rank)
+    : sites_(&sites),
+      record_size_(max_rank ? VoterRecord::size(sites.tree.dim(), max_rank) : 0),
+      values_(result_vector<double>(sites.tree.size() + Tree::kPadding)),
+      records_(result_vector<float>(count * record_size_)) {}
+
+TensorVoters TensorVoters::balls(const Sites& sites) {
+  TensorVoters voters(sites, 0, 0);
+  for (size_t slot = 0; slot < sites.tree.size(); ++slot) {
+    voters.values_[slot] = sites.rows(slot).size();
+  }
+  return voters;
+}
+
+TensorVoters TensorVoters::by_slot(const Sites& sites, size_t max_rank) {
+  TensorVoters voters(sites, sites.tree.size(), max_rank);
+  std::iota(voters.values_.begin(), voters.values_.end(), 0);
+  return voters;
+}
+
+TensorVoters TensorVoters::by_row(const Sites& sites, size_t max_rank) {
+  TensorVoters voters(sites, sites.row_count(), max_rank);
+  for (size_t slot = 0; slot < sites.tree.size(); ++slot) {
+    voters.values_[slot] = sites.rows_before(slot);
+    for (size_t i = sites.rows_before(slot); i + 1 < sites.rows_before(slot + 1); ++i) {
+      voters[i].record[VoterRecord::kMore] = 1;
+    }
+  }
+  return voters;
+}
+
+void require_passes(std::int64_t passes) {
+  constexpr std::int64_t kMaxPasses = 1000;
+  require(passes >= 1 && passes <= kMaxPasses, "passes must be from 1 to ", kMaxPasses, ", got ",
+          passes, ".");
+}
+
+}  // namespace votefield
