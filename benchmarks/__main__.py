@@ -16,6 +16,8 @@ SUITES = [
     "matching",
     "motion",
 ]
+SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
+SUITES += ["structure"]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")

@@ -22,14 +22,16 @@ def auc(positives, negatives):
     return stats.mannwhitneyu(positives, negatives).statistic / len(positives) / len(negatives)
 
 
-def torus(count=6000, outliers=12_000, noise=0.005, seed=0):
-    """Radii 1 and 0.4, then outliers in its box plus 0.1. Also gives the torus's normals."""
+def torus(count=6000, outliers=12_000, noise=0.005, seed=0, margin=0.2):
+    """Radii 1 and 0.4, then outliers in its box and a margin. Also gives the torus's normals."""
     rng = np.random.default_rng(seed)
     around, tube = rng.uniform(0, 2 * np.pi, (2, count))
     ring = np.c_[np.cos(around), np.sin(around), np.zeros(count)]
     normals = ring * np.cos(tube)[:, None] + np.outer(np.sin(tube), [0, 0, 1])
     surface = ring + 0.4 * normals + rng.normal(0, noise, (count, 3))
-    return np.r_[surface, rng.uniform(-1, 1, (outliers, 3)) * [1.5, 1.5, 0.5]], normals
+    return np.r_[
+        surface, rng.uniform(-1, 1, (outliers, 3)) * np.add([1.4, 1.4, 0.4], margin)
+    ], normals
 
 
 def curves(shape, count, seed=0, length=None):

@@ -108,7 +108,7 @@ void collect_at(const Tree& receivers, const TensorVoters& voters, const Receive
   std::vector<std::optional<Collector>> collectors(worker_count());
   Progress progress(receivers.size());
 
-  const auto serve = [&](Collector& collector, std::span<const std::uint32_t> slots) {
+  const auto serve = [&](Collector& collector, Slots slots) {
     for (size_t k = 0; k < dim; ++k) {
       std::ranges::transform(slots, collector.coordinates(k),
                              [&](std::uint32_t slot) { return receivers.column(k)[slot]; });

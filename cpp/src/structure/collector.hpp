@@ -42,9 +42,9 @@ class Collector {
   TensorBatch batch_{};
 };
 
-/// Gets the votes at the receivers in `slots`, not yet decomposed.
-using Receive =
-    std::function<void(const Collector&, TensorTile&, std::span<const std::uint32_t> slots)>;
+using Slots = std::span<const std::uint32_t>;
+/// Gets the votes at the receivers in some slots, not yet decomposed.
+using Receive = std::function<void(const Collector&, TensorTile&, Slots)>;
 
 /// Collects the votes at the slots of `receivers`, in parallel: at all, or at those `wanted`.
 void collect_at(const Tree& receivers, const TensorVoters& voters, const Receive& receive,

@@ -10,14 +10,17 @@ namespace {
 
 using std::size_t;
 
-// An eigenvalue under this share of the largest belongs to a tangent. The largest saliency would
-// not do: two lines that cross in space give (1, 0, 1), and in the plane it needs an angle of 70.
-constexpr double kTangentShare = 0.2;
+// The normals end where an eigenvalue first drops to this share of the one before. The largest
+// saliency would not do: two lines that cross in space give (1, 0, 1).
+constexpr double kDrop = 0.23;
 
 std::int32_t count_tangents(const double* values, size_t dim) {
   std::int32_t count = 0;
-  for (size_t k = 1; k < dim; ++k) count += values[k * TensorTile::kSize] < kTangentShare * *values;
-  return *values > 0 ? count : 0;
+  for (size_t k = dim - 1; k > 0; --k) {
+    const bool drops = values[k * TensorTile::kSize] < kDrop * values[(k - 1) * TensorTile::kSize];
+    count = drops ? dim - k : count;
+  }
+  return count;
 }
 
 }  // namespace

@@ -32,9 +32,6 @@ class TensorTile {
   double direction(std::size_t i, std::size_t k, std::size_t axis) const {
     return vectors_[(k * dim_ + axis) * kSize + i];
   }
-  double saliency(std::size_t i, std::size_t k) const {
-    return std::max(0.0, value(i, k) - (k + 1 < dim_ ? value(i, k + 1) : 0));
-  }
   /// How many directions got next to no votes for being a normal. It does not hold for ball votes.
   std::int32_t dimension(std::size_t i) const;
 

@@ -6,6 +6,7 @@
 #include "base/require.hpp"
 #include "structure/collector.hpp"
 #include "structure/normals.hpp"
+#include "structure/refine.hpp"
 #include "votefield/structure.hpp"
 #include "voting/frame.hpp"
 
@@ -13,33 +14,6 @@ namespace votefield {
 namespace {
 
 using std::size_t;
-using Slots = std::span<const std::uint32_t>;
-
-// Lets the points vote at each other, and makes voters of what they receive, less the ball part.
-// Left alone, strengths would be multiplied by the local density in every pass, until the densest
-// curve drowned all that cross it. So the first pass sets `strengths`, and later ones keep to them.
-TensorVoters refine(const TensorVoters& voters, std::vector<float>& strengths) {
-  const Sites& sites = voters.sites();
-  const size_t dim = sites.tree.dim();
-  const bool first = strengths.empty();
-  strengths.resize(sites.tree.size());
-  TensorVoters next = TensorVoters::by_slot(sites, dim - 1);
-  collect_at(sites.tree, voters, [&](const Collector&, TensorTile& tile, Slots slots) {
-    tile.decompose();
-    for (size_t i = 0; i < slots.size(); ++i) {
-      const double largest = tile.value(i, 0);
-      if (first) strengths[slots[i]] = largest - tile.value(i, dim - 1);
-      const double gain = first ? 1 : largest > 0 ? strengths[slots[i]] / largest : 0;
-      const Voter voter = next[slots[i]];
-      voter.set_rank(dim - 1);
-      for (size_t k = 0; k + 1 < dim; ++k) {
-        voter.saliency(k) = tile.saliency(i, k) * gain * sites.rows(slots[i]).size();
-        for (size_t a = 0; a < dim; ++a) voter.normal(k)[a] = tile.direction(i, k, a);
-      }
-    }
-  });
-  return next;
-}
 
 // Copies a decomposed tile to all the rows of its slots.
 void write_rows(const TensorTile& tile, Slots slots, const Sites& sites, Structure& out) {
@@ -55,21 +29,33 @@ void write_rows(const TensorTile& tile, Slots slots, const Sites& sites, Structu
   tile.write({from, count}, rows, out);
 }
 
-// In how many directions the neighbours of a receiver of ball votes lie.
-size_t count_spanned(const TensorTile& tile, size_t i, double weight) {
-  constexpr double kLeastShare = 0.15;
-  const size_t dim = tile.dim();
-  const auto moment = [&](size_t k) { return (dim + 1) * weight - (dim + 2) * tile.value(i, k); };
-  size_t count = 0;
-  for (size_t k = 0; k < dim; ++k) count += moment(k) > kLeastShare * moment(dim - 1);
-  return count;
+// What the ball votes at a receiver say of its dimension.
+struct Guess {
+  size_t spanned = 0;  // directions that its neighbours lie in
+  bool doubtful = false;
+};
+
+// Ball votes are the same on a plane as where two lines cross. But the mean squared distance to the
+// neighbours, in bandwidths, is the dimension of the pieces that they lie on. There is doubt where
+// that falls short of what they span, or where they span it unevenly, as on a surface in clutter.
+Guess guess_dimension(const Collector& from, const TensorTile& tile, size_t i) {
+  constexpr double kSpanned = 0.15, kEven = 0.6, kShortfall = 0.4;
+  const double weight = from.weight(i);
+  const double largest = share_of_neighbours(tile, i, tile.dim() - 1, weight);
+  Guess guess;
+  for (size_t k = 0; k < tile.dim(); ++k) {
+    const double share = share_of_neighbours(tile, i, k, weight);
+    if (share <= kSpanned * largest) continue;
+    ++guess.spanned;
+    guess.doubtful |= share < kEven * largest;
+  }
+  guess.doubtful |=
+      guess.spanned > 1 && from.spread(i) < (guess.spanned - kShortfall) * (weight + 1);
+  return guess;
 }
 
-// Ball votes alone are the same on a plane as where two lines cross. But the mean squared distance
-// to the neighbours, in bandwidths, is the dimension of the pieces that they lie on. Where that
-// falls short of what they span, a second pass tells the dimension.
+// A lone pass of balls. Where it leaves the dimension in doubt, a second pass tells that alone.
 void collect_balls(const TensorVoters& balls, const Sites& receivers, Structure& out) {
-  constexpr double kShortfall = 0.4;
   std::vector<char> doubtful(receivers.tree.size());
   const auto set_dimension = [&](size_t slot, size_t dimension) {
     for (const size_t row : receivers.rows(slot)) out.dimension[row] = dimension;
@@ -80,16 +66,15 @@ void collect_balls(const TensorVoters& balls, const Sites& receivers, Structure&
     tile.decompose();
     write_rows(tile, slots, receivers, out);
     for (size_t i = 0; i < slots.size(); ++i) {
-      const size_t spanned = count_spanned(tile, i, from.weight(i));
-      set_dimension(slots[i], spanned % tile.dim());
-      doubtful[slots[i]] =
-          spanned > 1 && from.spread(i) < (spanned - kShortfall) * (from.weight(i) + 1);
+      const Guess guess = guess_dimension(from, tile, i);
+      set_dimension(slots[i], guess.spanned % tile.dim());
+      doubtful[slots[i]] = guess.doubtful;
     }
   });
   if (std::ranges::count(doubtful, 1) == 0) return;
 
   progress.next(1);
-  std::vector<float> strengths;
+  std::vector<double> strengths;
   const TensorVoters oriented = refine(balls, strengths);
   progress.next(1);
   const auto settle = [&](const Collector&, TensorTile& tile, Slots slots) {
@@ -125,7 +110,7 @@ Structure tensor_vote(PointsView points, const TensorVoteOptions& options) {
   if (rows == 0) return result;
 
   Progress progress(options.passes);
-  std::vector<float> strengths;
+  std::vector<double> strengths;
   for (std::int64_t pass = 1; pass < options.passes; ++pass) {
     progress.next(1);
     voters = refine(voters, strengths);
@@ -133,7 +118,7 @@ Structure tensor_vote(PointsView points, const TensorVoteOptions& options) {
   progress.next(1);
   std::optional<Sites> others;
   const Sites& receivers = queries ? others.emplace(*queries, frame.scale()) : sites;
-  if (!voters.records()) {
+  if (voters.are_balls()) {
     collect_balls(voters, receivers, result);
     return result;
   }

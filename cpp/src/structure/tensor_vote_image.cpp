@@ -88,8 +88,7 @@ TensorVoters weaken_unsupported(const TensorVoters& voters, std::span<const Piec
   const Sites& sites = voters.sites();
   const size_t dim = sites.tree.dim();
   TensorVoters next = voters;
-  const auto weaken = [&](const Collector&, TensorTile& tile,
-                          std::span<const std::uint32_t> slots) {
+  const auto weaken = [&](const Collector&, TensorTile& tile, Slots slots) {
     for (size_t i = 0; i < slots.size(); ++i) {
       each_piece(sites, pieces, slots[i], [&](const Piece& piece, size_t index) {
         double support = piece.contrast;

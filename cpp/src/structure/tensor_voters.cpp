@@ -9,14 +9,20 @@ namespace votefield {
 using std::size_t;
 
 Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale)
+    : Sites(cloud, axis_scale, group_equal_rows(cloud.rows)) {}
+
+Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale, const RowGroups& groups)
     : scale(axis_scale),
-      tree(cloud, scale),
+      tree(groups.first_row.size() == cloud.rows.count
+               ? Tree(cloud, scale)
+               : Tree(Cloud(cloud.rows, groups.first_row), scale)),
       starts_(result_vector<std::uint32_t>(tree.size() + 1)),
       rows_(result_vector<std::uint32_t>(cloud.rows.count)) {
   const std::vector<std::uint32_t> slots = tree.slot_of_each_row();
-  for (const std::uint32_t slot : slots) ++starts_[slot];
+  for (const std::uint32_t group : groups.group_of_row) ++starts_[slots[group]];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (size_t row = slots.size(); row-- > 0;) rows_[--starts_[slots[row]]] = row;
+  for (size_t row = rows_.size(); row-- > 0;)
+    rows_[--starts_[slots[groups.group_of_row[row]]]] = row;
 }
 
 TensorVoters::TensorVoters(const Sites& sites, size_t count, size_t max_rank)

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "structure/tensor_kernels.hpp"
+#include "voting/row_groups.hpp"
 #include "voting/tree.hpp"
 
 namespace votefield {
 
-/// Places in tree order, with the rows that each slot stands for.
+/// Distinct places in tree order, with the rows that each slot stands for.
 class Sites {
  public:
   /// Borrows `axis_scale`, the bandwidths in one unit of each axis.
@@ -26,6 +27,8 @@ class Sites {
   Tree tree;
 
  private:
+  Sites(const Cloud& cloud, std::span<const double> axis_scale, const RowGroups& groups);
+
   std::vector<std::uint32_t> starts_, rows_;
 };
 
@@ -57,9 +60,14 @@ class TensorVoters {
     return {&records_[index * record_size_], sites_->tree.dim()};
   }
 
+  bool are_balls() const { return record_size_ == 0; }
+  const float* first_record(std::size_t slot) const {
+    return &records_[static_cast<std::size_t>(values_[slot]) * record_size_];
+  }
+
   // What TensorBatch reads.
   const double* values() const { return values_.data(); }
-  const float* records() const { return record_size_ ? records_.data() : nullptr; }
+  const float* records() const { return are_balls() ? nullptr : records_.data(); }
   std::size_t record_size() const { return record_size_; }
 
  private:
