@@ -59,7 +59,7 @@ def draw(path, shape):
 def decay(gaps, h):
     """The votes' weights, with the documented fade and no vote at a voter's own place."""
     u = np.sum((gaps / h) ** 2, axis=-1)
-    return np.minimum(np.exp(-u / 2), np.exp(-8) * (16.5 - u) / 0.5).clip(0) * (u > 1e-18)
+    return np.exp(-u / 2) * np.interp(u, [16, 16.5], [1, 0]) * (u > 1e-18)
 
 
 def stick_votes(gaps, normals, h):

@@ -32,7 +32,7 @@ class Structure:
         surface, and ``directions[..., -1, :]`` the tangent of a curve.
     dimension : ndarray of int32, shape (...)
         1 on a curve, 2 on a surface, and so on. It is 0 at a junction, and where no direction
-        stands out or no vote arrived. It tells the kind of structure; `saliency` tells its strength.
+        stands out or no vote arrived. It is the kind of structure; `saliency` is its strength.
     feature, sigma, threshold
         What was used on an image; passing them back gives the same result. None for points.
     """

@@ -197,8 +197,8 @@ class Finder {
     if (offsets[axis]) keep(piece, at, offsets, piece.directions[0][axis - first_], false);
   }
 
-  // A ridge curves much more across than along. What it does along, in slope or in curvature, is
-  // taken off its contrast, so that spots and the flanks of tubes have none.
+  // A ridge curves much more across than along. Its slope and its fall along itself are taken off
+  // its contrast, so that spots and the flanks of tubes have none.
   void examine_ridge(size_t i) {
     const Position& at = waiting_[i];
     const bool dark = hessians_.value(i, 0) + hessians_.value(i, dim_ - 1) > 0;
@@ -206,8 +206,7 @@ class Finder {
     const auto place = [&](size_t k) { return dark ? k : dim_ - 1 - k; };
     const auto curvature = [&](size_t k) { return -sign * hessians_.value(i, place(k)); };
     const size_t rank = dim_ == 3 && curvature(1) > curvature(0) / 2 ? 2 : 1;
-    double excess =
-        curvature(rank - 1) - std::max(std::abs(curvature(rank)), std::abs(curvature(dim_ - 1)));
+    double excess = curvature(rank - 1) - std::max(curvature(rank), 0.0);
     if (!(kRidgeGain * excess > threshold_)) return;
 
     Piece piece{};

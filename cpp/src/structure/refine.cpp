@@ -16,7 +16,6 @@ using std::size_t;
 
 // Sets the saliencies from ball votes, and returns their sum. `rows` points share the place.
 double orient_ball(const TensorTile& tile, size_t i, double weight, size_t rows, Voter voter) {
-  constexpr double kHalfTrust = 0.5;
   const size_t dim = tile.dim();
   // 1 if the neighbours fill just the directions after k, evenly. What is left of 1 is clutter.
   const auto likeness = [&](size_t k) {
@@ -29,9 +28,8 @@ double orient_ball(const TensorTile& tile, size_t i, double weight, size_t rows,
     squares += likeness(k) * likeness(k);
   }
   if (squares == 0) return 0;
-  const double trust = sum * (1 + kHalfTrust) / (sum + kHalfTrust);
   // With few neighbours, lining up is chance.
-  const double strength = trust * rows * weight / ((weight + rows) * (weight + rows));
+  const double strength = sum * sum * rows * weight / ((weight + rows) * (weight + rows));
   for (size_t k = 0; k + 1 < dim; ++k) {
     voter.saliency(k) = strength * likeness(k) * likeness(k) / squares;
   }

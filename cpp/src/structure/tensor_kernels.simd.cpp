@@ -58,10 +58,9 @@ VOTEFIELD_INLINE std::uint64_t in_reach(const float* voters, size_t begin, size_
 // The fade keeps the votes continuous, so that rounding at the cutoff does not show.
 VOTEFIELD_INLINE Floats decay(Floats u) {
   constexpr float kExponent = -0.72134752f;  // -1 / (2 ln 2)
-  constexpr float kAtFade = 3.3546263e-4f;
-  constexpr float kSlope = kAtFade / (TensorBatch::kReach - TensorBatch::kFade);
+  constexpr float kSlope = 1 / (TensorBatch::kReach - TensorBatch::kFade);
   const Floats fade = fnma(u, Floats(kSlope), Floats(kSlope * TensorBatch::kReach));
-  const Floats weight = max(min(exp2_of<5, float>(u * kExponent), fade), Floats(0));
+  const Floats weight = exp2_of<5, float>(u * kExponent) * max(min(fade, Floats(1)), Floats(0));
   return select(u > Floats(TensorBatch::kNearest), weight, Floats(0));
 }
 
