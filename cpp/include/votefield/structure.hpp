@@ -14,7 +14,8 @@
 //
 //   exp(-s^2 / 2 h^2) R sum_k (l[k] - l[k + 1]) (P - (r'P r P + 2 P r r'P) / (k + 2)) R,
 //
-// with R = I - 2 r r'. Votes fade to zero between 4 h and 4.07 h, and none is cast within 1e-9 h.
+// with R = I - 2 r r'. No vote is cast within 1e-9 h. Those of points fade to zero between 4 h and
+// 4.07 h, and those of an image between 3 h and 3.17 h.
 
 namespace votefield {
 

@@ -21,8 +21,8 @@ Collector::Collector(const TensorVoters& voters)
       centre_(tree_.dim()),
       selected_((tree_.dim() + 2) * Tile::kBatchStride),
       receivers_(4 * tree_.dim() * TensorTile::kSize),
-      scratch_(2 * tree_.dim() * Tile::kBatchStride +
-               (tree_.dim() + 4) * (tree_.dim() + 1) * 2 * 16) {
+      scratch_(TensorBatch::scratch_size(tree_.dim())) {
+  batch_.reach = voters.sites().reach;
   batch_.dim = tile_.dim = tree_.dim();
   batch_.scale = tile_.scale = voters.sites().scale.data();
   batch_.voters = tile_.batch = selected_.data();
@@ -59,7 +59,7 @@ TensorTile& Collector::collect(size_t count) {
     const Tree::Node& node = tree_.nodes()[index];
     if (!node.is_leaf()) return true;
     if (tile_.waiting + node.size() > kRoom) cast_batch();
-    tile_kernels().select(tile_, node.begin, node.end, 0, TensorBatch::kReach, false);
+    tile_kernels().select(tile_, node.begin, node.end, 0, batch_.reach.none, false);
     return false;
   });
   cast_batch();
@@ -71,10 +71,10 @@ bool Collector::reaches(size_t node) const {
   const double *low = tree_.low(node), *high = tree_.high(node);
   double u = 0;
   for (size_t k = 0; k < tile_.dim; ++k) {
-    const double gap = std::max({low_[k] - high[k], low[k] - high_[k], 0.0}) * tile_.scale[k];
-    u += gap * gap;
+    const double gap = std::max(low_[k] - high[k], low[k] - high_[k]);
+    u += std::pow((gap + std::abs(gap)) / 2 * tile_.scale[k], 2);
   }
-  return u < TensorBatch::kReach;
+  return u < batch_.reach.none;
 }
 
 void Collector::cast_batch() {

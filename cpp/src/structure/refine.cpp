@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "structure/collector.hpp"
-
 // Received tensors do not vote as they are. Each pass would multiply them by the local density,
 // until the densest curve drowned all that cross it, and the one normal that crossing curves share
 // would spread along both and turn them into a surface. So a point's strength is about one over the
@@ -72,7 +70,8 @@ double share_of_neighbours(const TensorTile& tile, size_t i, size_t k, double we
   return weight > 0 ? ((tile.dim() + 1) - (tile.dim() + 2) * tile.value(i, k) / weight) / 2 : 0;
 }
 
-TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths) {
+TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths,
+                    const Receive& observe) {
   const Sites& sites = voters.sites();
   const size_t dim = sites.tree.dim();
   const bool first = strengths.empty();
@@ -83,6 +82,7 @@ TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths) 
       add_own_tensors(voters, slots[i], tile, i);
     }
     tile.decompose();
+    if (observe) observe(from, tile, slots);
     for (size_t i = 0; i < slots.size(); ++i) {
       const size_t rows = sites.rows(slots[i]).size();
       const Voter voter = next[slots[i]];

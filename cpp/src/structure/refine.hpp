@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "structure/tensor_tile.hpp"
-#include "structure/tensor_voters.hpp"
+#include "structure/collector.hpp"
 
 namespace votefield {
 
@@ -12,7 +11,9 @@ namespace votefield {
 double share_of_neighbours(const TensorTile& tile, std::size_t i, std::size_t k, double weight);
 
 /// Lets the points vote at each other, and makes voters of what they receive, less the ball part.
-/// The first call sets `strengths`, one a slot, and later ones keep to them.
-TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths);
+/// The first call sets `strengths`, one a slot, and later ones keep to them. `observe` is shown
+/// each tile, decomposed.
+TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths,
+                    const Receive& observe = {});
 
 }  // namespace votefield

@@ -108,9 +108,9 @@ void decompose_in(const double* packed, size_t any_dim, size_t count, const Spec
 }
 
 void decompose(const double* packed, size_t dim, size_t count, const Spectra& out) {
-  (dim == 2   ? decompose_in<2>
-   : dim == 3 ? decompose_in<3>
-              : decompose_in<0>)(packed, dim, count, out);
+  if (dim == 2) return decompose_in<2>(packed, dim, count, out);
+  if (dim == 3) return decompose_in<3>(packed, dim, count, out);
+  decompose_in<0>(packed, dim, count, out);
 }
 
 }  // namespace

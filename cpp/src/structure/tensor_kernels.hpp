@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "base/isa.hpp"
+#include "voting/tile_kernels.hpp"
 
 // Symmetric matrices are packed: the upper triangle by rows. Each entry is a column of one value a
 // receiver, and columns are Tile::kQueries apart.
@@ -21,11 +22,15 @@ struct VoterRecord {
   }
 };
 
+/// Squared distances, in bandwidths, between which votes fade to zero. The fade keeps the sums
+/// continuous, so that rounding at the cutoff does not show.
+struct Reach {
+  float whole, none;
+};
+
 /// A tile's receivers, and a batch of voters to be summed at them.
 struct TensorBatch {
-  /// Squared distances in bandwidths: votes start at the first, and fade between the other two.
-  static constexpr float kNearest = 1e-18f, kFade = 16, kReach = 16.5f;
-
+  Reach reach;
   std::size_t dim;
   const double* scale;
   const double* centre;
@@ -43,8 +48,14 @@ struct TensorBatch {
 
   /// The packed votes. Balls give the sum of w r r' instead, then a column of w |x - q|^2.
   double* sums;
-  /// Aligned room for 2 dim columns of the batch and (dim + 4) (dim + 1) * 2 vectors.
   float* scratch;
+
+  /// Voters that are measured together.
+  static constexpr std::size_t kChunk = 32;
+  /// Floats of aligned scratch.
+  static constexpr std::size_t scratch_size(std::size_t dim) {
+    return 2 * dim * Tile::kBatchStride + 16 * ((kChunk + dim + 2) * (dim + 2) + packed_size(dim));
+  }
 };
 
 /// Eigenvalues, largest first, and eigenvectors, one after the other, of a tile's tensors.

@@ -15,6 +15,8 @@ namespace {
 
 using std::size_t;
 
+constexpr Reach kReach = {16, 16.5};
+
 // Copies a decomposed tile to all the rows of its slots.
 void write_rows(const TensorTile& tile, Slots slots, const Sites& sites, Structure& out) {
   std::uint32_t from[TensorTile::kSize], rows[TensorTile::kSize];
@@ -60,22 +62,29 @@ void collect_balls(const TensorVoters& balls, const Sites& receivers, Structure&
   const auto set_dimension = [&](size_t slot, size_t dimension) {
     for (const size_t row : receivers.rows(slot)) out.dimension[row] = dimension;
   };
-  Progress progress(3);
-  progress.next(1);
-  collect_at(receivers.tree, balls, [&](const Collector& from, TensorTile& tile, Slots slots) {
-    tile.decompose();
+  const auto report = [&](const Collector& from, TensorTile& tile, Slots slots) {
     write_rows(tile, slots, receivers, out);
     for (size_t i = 0; i < slots.size(); ++i) {
       const Guess guess = guess_dimension(from, tile, i);
       set_dimension(slots[i], guess.spanned % tile.dim());
       doubtful[slots[i]] = guess.doubtful;
     }
-  });
-  if (std::ranges::count(doubtful, 1) == 0) return;
-
+  };
+  const auto any_doubt = [&] { return std::ranges::count(doubtful, 1) > 0; };
+  const bool at_points = &receivers == &balls.sites();
+  Progress progress(at_points ? 2 : 3);
+  if (!at_points) {
+    progress.next(1);
+    collect_at(receivers.tree, balls, [&](const Collector& from, TensorTile& tile, Slots slots) {
+      tile.decompose();
+      report(from, tile, slots);
+    });
+    if (!any_doubt()) return;
+  }
   progress.next(1);
   std::vector<double> strengths;
-  const TensorVoters oriented = refine(balls, strengths);
+  const TensorVoters oriented = refine(balls, strengths, at_points ? Receive(report) : Receive());
+  if (!any_doubt()) return;
   progress.next(1);
   const auto settle = [&](const Collector&, TensorTile& tile, Slots slots) {
     tile.decompose();
@@ -102,7 +111,7 @@ Structure tensor_vote(PointsView points, const TensorVoteOptions& options) {
   const size_t rows = options.queries.value_or(points).count;
   require_room(rows, points.dim, sizeof(double), queries ? "queries" : "points");
 
-  const Sites sites(cloud, frame.scale());
+  const Sites sites(cloud, frame.scale(), kReach);
   TensorVoters voters =
       options.normals ? voters_with_normals(sites, *options.normals, options.normals_per_point)
                       : TensorVoters::balls(sites);
@@ -117,7 +126,7 @@ Structure tensor_vote(PointsView points, const TensorVoteOptions& options) {
   }
   progress.next(1);
   std::optional<Sites> others;
-  const Sites& receivers = queries ? others.emplace(*queries, frame.scale()) : sites;
+  const Sites& receivers = queries ? others.emplace(*queries, frame.scale(), kReach) : sites;
   if (voters.are_balls()) {
     collect_balls(voters, receivers, result);
     return result;

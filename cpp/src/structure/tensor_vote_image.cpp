@@ -14,6 +14,9 @@ namespace {
 
 using std::size_t;
 
+// Shorter than for points. What a curve or sheet loses by it is under 1% of its votes.
+constexpr Reach kReach = {9, 10};
+
 constexpr std::string_view kFeatureNames[] = {"ridges", "bright", "dark", "edges"};
 
 // The bandwidth on each of three axes. Fills in `sigma`.
@@ -196,7 +199,7 @@ ImageStructure tensor_vote_image(const ImageView& image, const ImageVoteOptions&
   const auto positions = [&, all = pieces.data()](size_t begin, size_t end, double* out) {
     for (size_t i = begin; i < end; ++i) out = std::copy_n(all[i].position, dim, out);
   };
-  const Sites sites(Cloud(pieces.size(), dim, positions), scale);
+  const Sites sites(Cloud(pieces.size(), dim, positions), scale, kReach);
   TensorVoters voters = voters_of(sites, pieces);
   for (std::int64_t pass = 1; pass < options.passes; ++pass) {
     progress.next(1);

@@ -8,11 +8,13 @@ namespace votefield {
 
 using std::size_t;
 
-Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale)
-    : Sites(cloud, axis_scale, group_equal_rows(cloud.rows)) {}
+Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale, Reach of_votes)
+    : Sites(cloud, axis_scale, of_votes, group_equal_rows(cloud.rows)) {}
 
-Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale, const RowGroups& groups)
+Sites::Sites(const Cloud& cloud, std::span<const double> axis_scale, Reach of_votes,
+             const RowGroups& groups)
     : scale(axis_scale),
+      reach(of_votes),
       tree(groups.first_row.size() == cloud.rows.count
                ? Tree(cloud, scale)
                : Tree(Cloud(cloud.rows, groups.first_row), scale)),

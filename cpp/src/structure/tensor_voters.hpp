@@ -14,7 +14,7 @@ namespace votefield {
 class Sites {
  public:
   /// Borrows `axis_scale`, the bandwidths in one unit of each axis.
-  Sites(const Cloud& cloud, std::span<const double> axis_scale);
+  Sites(const Cloud& cloud, std::span<const double> axis_scale, Reach of_votes);
 
   std::size_t row_count() const { return rows_.size(); }
   /// How many rows belong to the slots before this one.
@@ -24,10 +24,12 @@ class Sites {
   }
 
   std::span<const double> scale;
+  Reach reach;
   Tree tree;
 
  private:
-  Sites(const Cloud& cloud, std::span<const double> axis_scale, const RowGroups& groups);
+  Sites(const Cloud& cloud, std::span<const double> axis_scale, Reach of_votes,
+        const RowGroups& groups);
 
   std::vector<std::uint32_t> starts_, rows_;
 };
