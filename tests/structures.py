@@ -88,16 +88,3 @@ def one_pass(points, tensors, queries, h):
         mirror = np.eye(dim) - 2 * outer
         sums += decay(gaps, h)[:, None, None] * (mirror @ inner @ mirror)
     return sums
-
-
-def many_passes(points, tensors, queries, h, passes):
-    strengths = None
-    for _ in range(passes - 1):
-        tensors = one_pass(points, tensors, points, h)
-        values = np.linalg.eigvalsh(tensors)[:, None, :]
-        tensors = tensors - values[..., :1] * np.eye(points.shape[1])
-        if strengths is None:
-            strengths = values[..., -1:] - values[..., :1]
-        else:
-            tensors *= strengths / values[..., -1:].clip(1e-300)
-    return one_pass(points, tensors, queries, h)

@@ -19,6 +19,8 @@ NUMERICAL = [
     "test_segment.py",
     "test_match.py",
     "test_motion.py",
+    "test_tensor_vote.py",
+    "test_tensor_vote_image.py",
 ]
 
 

@@ -117,6 +117,10 @@ LONG_CALLS = {
     "segment": lambda points: vf.segment(points.reshape(1800, -1), range_bandwidth=0.5, min_size=3),
     "match": lambda points: vf.match(*points.reshape(2, 1800, -1), search=60),
     "motion": lambda points: vf.motion(*points.reshape(2, 1800, -1)),
+    "tensor vote": lambda points: vf.tensor_vote(points, bandwidth=1),
+    "image vote": lambda points: vf.tensor_vote_image(
+        points.reshape(100, 200, -1), bandwidth=15, sigma=1
+    ),
 }
 
 

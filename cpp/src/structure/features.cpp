@@ -190,11 +190,16 @@ class Finder {
     const auto rise = [&](const double* value) { return std::abs(value[step] - value[-step]); };
     const double* value = image_.at(at);
     const double before = rise(value - step), here = rise(value), after = rise(value + step);
-    // Along an even ramp, rounding alone makes peaks.
-    if (2 * here - before - after <= kRounding * std::abs(*value) + kRounding * here) return;
     PerAxis<std::optional<double>> offsets;
     offsets[axis] = peak_offset(before, here, after);
-    if (offsets[axis]) keep(piece, at, offsets, piece.directions[0][axis - first_], false);
+    if (!offsets[axis]) return;
+    // Any ripple makes a peak on a ramp. So edges blurred over more than some sigmas count less.
+    constexpr double kWidest = 3;
+    const double cosine = piece.directions[0][axis - first_];
+    const double sharpness =
+        (2 - (before + after) / here) * std::pow(image_.sigma[axis] / cosine, 2);
+    piece.contrast *= std::min(1.0, kWidest * kWidest * sharpness);
+    if (piece.contrast > threshold_) keep(piece, at, offsets, cosine, false);
   }
 
   // A ridge curves much more across than along. Its slope and its fall along itself are taken off

@@ -96,7 +96,7 @@ TensorVoters weaken_unsupported(const TensorVoters& voters, std::span<const Piec
       each_piece(sites, pieces, slots[i], [&](const Piece& piece, size_t index) {
         double support = piece.contrast;
         for (const float* normal : std::span(piece.directions, piece.rank)) {
-          double along = 0;
+          double along = piece.contrast * piece.extent;  // its own vote
           for (size_t a = 0; a < dim; ++a) {
             for (size_t b = 0; b < dim; ++b) along += normal[a] * tile.entry(i, a, b) * normal[b];
           }
