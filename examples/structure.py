@@ -50,23 +50,24 @@ def draw_torus(rng):
 
 
 def draw_junctions(rng):
-    t = np.linspace(0, 2 * np.pi, 1500, endpoint=False)
+    t = np.linspace(0, 2 * np.pi, 50_000)
     curve = np.c_[1.3 * np.sin(2 * t), np.sin(3 * t)]
+    lengths = np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum()
+    curve = curve[lengths.searchsorted(np.arange(0, lengths[-1], 0.012))]
     clutter = rng.uniform(-1, 1, (500, 2)) * [1.45, 1.15]
     points = np.r_[curve + rng.normal(0, 0.002, curve.shape), clutter]
 
     found = vf.tensor_vote(points, bandwidth=0.06)
-    strong = found.saliency.sum(axis=1) > 0.25
 
     figure = Figure((10, 3), layout="constrained")
     left, middle, right = figure.subplots(1, 3, sharex=True, sharey=True)
     left.scatter(*points.T, s=3, c="0.2", linewidths=0)
     finish(left, "a curve that crosses itself, in clutter")
-    middle.scatter(*points.T, s=6, c=found.saliency[:, 0], cmap="Blues", linewidths=0)
-    finish(middle, "curve saliency")
-    for dimension, color, size in (1, "C0", 3), (0, "C3", 16):
-        right.scatter(*points[strong & (found.dimension == dimension)].T, s=size, c=color, lw=0)
-    finish(right, "salient points of dimension 1 (blue) and 0 (red)")
+    maps = (middle, "curve saliency", "Blues"), (right, "junction saliency", "Reds")
+    for (axes, title, colors), values in zip(maps, found.saliency.T, strict=True):
+        order = values.argsort()
+        axes.scatter(*points[order].T, s=9, c=values[order], cmap=colors, linewidths=0)
+        finish(axes, title)
     for axes in left, middle, right:
         axes.set_aspect("equal")
     return figure

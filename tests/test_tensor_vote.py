@@ -168,6 +168,16 @@ def test_crossing_planes_meet_in_a_curve(passes):
     assert angles(found.directions[middle, -1], rotation(3)[0]) < 0.1
 
 
+@pytest.mark.parametrize("passes", [1, 2, 5])
+@pytest.mark.parametrize("dim", [2, 3, 5])
+@pytest.mark.parametrize(("noise", "h"), [(0.01, 0.1), (0, 0.5)])
+def test_neither_noise_nor_a_tight_bend_makes_junctions(noise, h, dim, passes):
+    turns = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    circle = embed(np.c_[np.cos(turns), np.sin(turns)], dim)
+    points = circle + np.random.default_rng(0).normal(0, noise, circle.shape)
+    assert np.mean(vf.tensor_vote(points, bandwidth=h, passes=passes).dimension == 1) > 0.97
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_torus_among_twice_as_many_outliers(seed):
     points, normals = torus(seed=seed)
@@ -177,11 +187,15 @@ def test_a_torus_among_twice_as_many_outliers(seed):
     assert np.mean(found.dimension[:6000] == 2) > 0.95
 
 
-@pytest.mark.parametrize("spacing", [0.02, 0.1])
-def test_a_clean_curve_has_a_saliency_near_one_at_any_density(spacing):
-    points = np.outer(np.arange(-20, 20, spacing), [0.6, 0.8])
-    found = vf.tensor_vote(points, bandwidth=1, queries=[[0, 0]])
-    assert 0.9 < found.saliency[0, 0] < 1.05
+@pytest.mark.parametrize(("dim", "outliers"), [(2, 300), (3, 3000)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_crossing_in_clutter_is_the_strongest_junction(dim, outliers, seed):
+    rng = np.random.default_rng(seed)
+    cross = embed(np.kron(np.eye(2), np.linspace(-1, 1, 200)).T, dim)
+    points = np.r_[cross + rng.normal(0, 0.004, cross.shape), rng.uniform(-1, 1, (outliers, dim))]
+    junction = vf.tensor_vote(points, bandwidth=0.08).saliency[:, -1]
+    distances = np.linalg.norm(points, axis=1)
+    assert junction[distances < 0.06].max() > 1.5 * junction[distances > 0.2].max()
 
 
 @pytest.mark.parametrize("passes", [1, 2, 3])

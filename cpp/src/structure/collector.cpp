@@ -15,6 +15,7 @@ using std::size_t;
 Collector::Collector(const TensorVoters& voters)
     : tree_(voters.sites().tree),
       sums_(tree_.dim()),
+      surroundings_(tree_.dim()),
       coordinates_(tree_.dim() * TensorTile::kSize),
       low_(tree_.dim()),
       high_(tree_.dim()),
@@ -36,7 +37,9 @@ Collector::Collector(const TensorVoters& voters)
   batch_.receivers = receivers_.data();
   batch_.records = voters.records();
   batch_.record_size = voters.record_size();
+  batch_.own_tensors = voters.own_tensors();
   batch_.sums = sums_.columns();
+  batch_.surroundings = surroundings_.columns();
   batch_.scratch = scratch_.data();
 }
 
@@ -52,6 +55,7 @@ TensorTile& Collector::collect(size_t count) {
     centre_[k] = low_[k] + (high_[k] - low_[k]) / 2;
   }
   sums_.clear(batch_.receiver_count = count);
+  if (batch_.own_tensors) surroundings_.clear(count);
   tensor_kernels().place(batch_, coordinates_.data());
 
   tree_.walk([&](std::uint32_t index) {
@@ -64,6 +68,7 @@ TensorTile& Collector::collect(size_t count) {
   });
   cast_batch();
   if (!batch_.records) finish_balls();
+  if (batch_.own_tensors) classify();
   return sums_;
 }
 
@@ -98,6 +103,27 @@ void Collector::finish_balls() {
       double* column = &sums_.entry(0, a, b);
       for (size_t i = 0; i < count; ++i) column[i] = even * weights_[i] - along * column[i];
     }
+  }
+}
+
+// The normals end where the eigenvalues first drop sharply. The largest saliency would not do: two
+// lines that cross in space give (1, 0, 1). But a point just beside a curve, as noise puts it, gets
+// the votes of a junction. There the voters' own tensors still agree, as they do not on a tight
+// bend.
+void Collector::classify() {
+  constexpr double kDrop = 0.2;
+  const auto most = static_cast<std::int32_t>(sums_.dim() - 1);
+  sums_.decompose();
+  bool settled = true;
+  for (size_t i = 0; i < sums_.count(); ++i) {
+    sums_.dimension[i] = sums_.count_after_drop(i, kDrop);
+    settled &= sums_.dimension[i] == most || sums_.value(i, 0) <= 0;
+  }
+  if (settled) return;
+  surroundings_.decompose();
+  for (size_t i = 0; i < sums_.count(); ++i) {
+    const std::int32_t around = surroundings_.count_after_drop(i, kDrop);
+    sums_.dimension[i] = sums_.value(i, 0) > 0 ? std::max(sums_.dimension[i], around) : 0;
   }
 }
 

@@ -16,7 +16,8 @@ class Collector {
 
   /// Where the receivers' coordinates go, before `collect`.
   double* coordinates(std::size_t axis) { return &coordinates_[axis * TensorTile::kSize]; }
-  /// Sums the votes at the first `count` receivers. They must lie within kMaxWidth of each other.
+  /// Sums the votes at the first `count` receivers, which must lie within kMaxWidth of each other.
+  /// In a last pass, the sums come decomposed and with their dimensions.
   TensorTile& collect(std::size_t count);
 
   /// After ball votes, the sum of the weights, and of the weights times the squared distances.
@@ -32,9 +33,10 @@ class Collector {
   bool reaches(std::size_t node) const;
   void cast_batch();
   void finish_balls();
+  void classify();
 
   const Tree& tree_;
-  TensorTile sums_;
+  TensorTile sums_, surroundings_;
   std::vector<double> coordinates_, low_, high_, centre_, selected_;
   Buffer<float> receivers_, scratch_;
   double weights_[TensorTile::kSize];
@@ -43,7 +45,7 @@ class Collector {
 };
 
 using Slots = std::span<const std::uint32_t>;
-/// Gets the votes at the receivers in some slots, not yet decomposed.
+/// Gets the votes at the receivers in some slots, as `collect` gives them.
 using Receive = std::function<void(const Collector&, TensorTile&, Slots)>;
 
 /// Collects the votes at the slots of `receivers`, in parallel: at all, or at those `wanted`.

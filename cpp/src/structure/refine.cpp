@@ -1,11 +1,12 @@
 #include "structure/refine.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 // Received tensors do not vote as they are. Each pass would multiply them by the local density,
 // until the densest curve drowned all that cross it, and the one normal that crossing curves share
-// would spread along both and turn them into a surface. So a point's strength is about one over the
-// weight of its neighbours, and its tensor is pushed towards the structure that it is most like.
+// would spread along both and turn them into a surface. So the first pass fixes a point's strength,
+// and its tensor is pushed towards the structure that it is most like.
 
 namespace votefield {
 namespace {
@@ -25,9 +26,10 @@ double orient_ball(const TensorTile& tile, size_t i, double weight, size_t rows,
     sum += likeness(k);
     squares += likeness(k) * likeness(k);
   }
-  if (squares == 0) return 0;
-  // With few neighbours, lining up is chance.
-  const double strength = sum * sum * rows * weight / ((weight + rows) * (weight + rows));
+  if (sum <= 0) return 0;
+  // A higher power of `sum`, or a lower one of `weight`, gives better normals in clutter, but
+  // silences the points around a junction.
+  const double strength = rows * sum * std::sqrt(std::sqrt(sum) * weight);
   for (size_t k = 0; k + 1 < dim; ++k) {
     voter.saliency(k) = strength * likeness(k) * likeness(k) / squares;
   }
@@ -48,19 +50,12 @@ void reorient(const TensorTile& tile, size_t i, double strength, Voter voter) {
 }
 
 // No vote is cast at a voter's own place, but its own normals are evidence too.
-void add_own_tensors(const TensorVoters& voters, size_t slot, TensorTile& tile, size_t i) {
-  const size_t dim = tile.dim();
-  const float* record = voters.first_record(slot);
-  for (bool more = true; more; record += voters.record_size()) {
-    float eigenvalue = 0;
-    for (auto k = static_cast<size_t>(record[VoterRecord::kRank]); k-- > 0;) {
-      const float *saliency = record + VoterRecord::size(dim, k), *normal = saliency + 1;
-      eigenvalue += *saliency;
-      for (size_t a = 0; a < dim; ++a) {
-        for (size_t b = a; b < dim; ++b) tile.entry(i, a, b) += eigenvalue * normal[a] * normal[b];
-      }
-    }
-    more = record[VoterRecord::kMore] != 0;
+void add_own_tensors(const TensorVoters& voters, Slots slots, TensorTile& tile) {
+  std::vector<float> own;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    own.assign(packed_size(tile.dim()), 0);
+    voters.add_own_tensors(slots[i], own.data());
+    for (size_t c = 0; c < own.size(); ++c) tile.columns()[c * TensorTile::kSize + i] += own[c];
   }
 }
 
@@ -78,9 +73,7 @@ TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths,
   strengths.resize(sites.tree.size());
   TensorVoters next = TensorVoters::by_slot(sites, dim - 1);
   collect_at(sites.tree, voters, [&](const Collector& from, TensorTile& tile, Slots slots) {
-    for (size_t i = 0; !voters.are_balls() && i < slots.size(); ++i) {
-      add_own_tensors(voters, slots[i], tile, i);
-    }
+    if (!voters.are_balls()) add_own_tensors(voters, slots, tile);
     tile.decompose();
     if (observe) observe(from, tile, slots);
     for (size_t i = 0; i < slots.size(); ++i) {
@@ -95,7 +88,7 @@ TensorVoters refine(const TensorVoters& voters, std::vector<double>& strengths,
         strength = orient_ball(tile, i, from.weight(i), rows, voter);
         continue;
       }
-      if (first) strength = rows / tile.value(i, 0);
+      if (first) strength = rows * std::sqrt(tile.value(i, 0));
       reorient(tile, i, strength, voter);
     }
   });

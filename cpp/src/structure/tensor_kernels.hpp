@@ -45,16 +45,21 @@ struct TensorBatch {
   /// Null for balls.
   const float* records;
   std::size_t record_size;
+  /// Null, or the voters' own tensors, packed, in the order of the records.
+  const float* own_tensors;
 
   /// The packed votes. Balls give the sum of w r r' instead, then a column of w |x - q|^2.
   double* sums;
+  /// The weighted sums of `own_tensors`.
+  double* surroundings;
   float* scratch;
 
   /// Voters that are measured together.
   static constexpr std::size_t kChunk = 32;
   /// Floats of aligned scratch.
   static constexpr std::size_t scratch_size(std::size_t dim) {
-    return 2 * dim * Tile::kBatchStride + 16 * ((kChunk + dim + 2) * (dim + 2) + packed_size(dim));
+    return 2 * dim * Tile::kBatchStride +
+           16 * ((kChunk + dim + 2) * (dim + 2) + 2 * packed_size(dim));
   }
 };
 

@@ -138,6 +138,15 @@ VOTEFIELD_INLINE void measure(const float* voters, const std::uint32_t* list, co
   for (size_t j = 0; j < kGroup; ++j) out[j * (dim + 2) + dim] = u[j];
 }
 
+VOTEFIELD_INLINE void add_to_columns(double* columns, const Floats* sums, size_t count) {
+  VOTEFIELD_UNROLL
+  for (size_t c = 0; c < count; ++c) {
+    float lanes[kLanes];
+    store(lanes, sums[c]);
+    for (size_t i = 0; i < kLanes; ++i) columns[c * kColumn + i] += lanes[i];
+  }
+}
+
 template <size_t Dim, bool Balls>
 void cast_at(const TensorBatch& batch, size_t first) {
   constexpr size_t kSlowDim = 16, kChunk = TensorBatch::kChunk;
@@ -151,13 +160,15 @@ void cast_at(const TensorBatch& batch, size_t first) {
 
   // In a known dimension these stay in registers.
   Floats few_sums[packed_size(Dim) + 1], few_at[2 * Dim + 1], few_work[Dim * (Dim + 2) + 1];
+  Floats few_around[packed_size(Dim) + 1];
   Floats* measured = reinterpret_cast<Floats*>(batch.scratch + 2 * dim * kStride);
   Floats* many = measured + kChunk * (dim + 2);
   Floats* sums = Dim ? few_sums : many;
-  Floats* at = Dim ? few_at : many + channels;
-  Floats* work = Dim ? few_work : many + channels + 2 * dim;
+  Floats* around = Dim ? few_around : sums + channels;
+  Floats* at = Dim ? few_at : around + channels;
+  Floats* work = Dim ? few_work : at + 2 * dim;
   VOTEFIELD_UNROLL
-  for (size_t c = 0; c < channels; ++c) sums[c] = Floats(0);
+  for (size_t c = 0; c < channels; ++c) sums[c] = around[c] = Floats(0);
   UNROLL_AXES
   for (size_t k = 0; k < dim; ++k) {
     at[2 * k] = load(receivers + 4 * k * kColumn);
@@ -187,8 +198,13 @@ void cast_at(const TensorBatch& batch, size_t first) {
         add_outer(sums, gap, weight * inverse, dim);
         continue;
       }
-      const float* record =
-          batch.records + static_cast<long>(values[list[begin + i]]) * batch.record_size;
+      const auto index = static_cast<long>(values[list[begin + i]]);
+      if (batch.own_tensors) {
+        const float* own = batch.own_tensors + index * channels;
+        VOTEFIELD_UNROLL
+        for (size_t c = 0; c < channels; ++c) around[c] = fma(weight, Floats(own[c]), around[c]);
+      }
+      const float* record = batch.records + index * batch.record_size;
       for (;; record += batch.record_size) {
         const auto vote = [&](size_t rank) __attribute__((always_inline)) {
           add_vote(sums, record + VoterRecord::kNormals, rank, gap, inverse, weight, dim, work);
@@ -209,13 +225,8 @@ void cast_at(const TensorBatch& batch, size_t first) {
     }
   }
 
-  VOTEFIELD_UNROLL
-  for (size_t c = 0; c < channels; ++c) {
-    float lanes[kLanes];
-    store(lanes, sums[c]);
-    double* to = batch.sums + c * kColumn + first;
-    for (size_t i = 0; i < kLanes; ++i) to[i] += lanes[i];
-  }
+  add_to_columns(batch.sums + first, sums, channels);
+  if (!Balls && batch.own_tensors) add_to_columns(batch.surroundings + first, around, channels);
 }
 
 template <size_t Dim>

@@ -6,24 +6,8 @@
 #include "base/require.hpp"
 
 namespace votefield {
-namespace {
 
 using std::size_t;
-
-// The normals end where an eigenvalue first drops to this share of the one before. The largest
-// saliency would not do: two lines that cross in space give (1, 0, 1).
-constexpr double kDrop = 0.23;
-
-std::int32_t count_tangents(const double* values, size_t dim) {
-  std::int32_t count = 0;
-  for (size_t k = dim - 1; k > 0; --k) {
-    const bool drops = values[k * TensorTile::kSize] < kDrop * values[(k - 1) * TensorTile::kSize];
-    count = drops ? dim - k : count;
-  }
-  return count;
-}
-
-}  // namespace
 
 TensorTile::TensorTile(size_t dim)
     : dim_(dim),
@@ -43,8 +27,6 @@ void TensorTile::decompose() {
                                {values_.data(), vectors_.data(), scratch_.data()});
 }
 
-std::int32_t TensorTile::dimension(size_t i) const { return count_tangents(&values_[i], dim_); }
-
 template <size_t Dim, class Real>
 void TensorTile::write_in(std::span<const std::uint32_t> from, const std::uint32_t* rows,
                           BasicStructure<Real>& out) const {
@@ -60,7 +42,7 @@ void TensorTile::write_in(std::span<const std::uint32_t> from, const std::uint32
         out.directions[at * dim + b] = static_cast<Real>(vectors_[(a * dim + b) * kSize + i]);
       }
     }
-    out.dimension[row] = count_tangents(&values_[i], dim);
+    out.dimension[row] = dimension[i];
   }
 }
 

@@ -32,8 +32,15 @@ class TensorTile {
   double direction(std::size_t i, std::size_t k, std::size_t axis) const {
     return vectors_[(k * dim_ + axis) * kSize + i];
   }
-  /// How many directions got next to no votes for being a normal. It does not hold for ball votes.
-  std::int32_t dimension(std::size_t i) const;
+  /// How many eigenvalues follow the first that is under `drop` times the one before it.
+  std::int32_t count_after_drop(std::size_t i, double drop) const {
+    std::size_t count = 0;
+    for (std::size_t k = dim_ - 1; k > 0; --k)
+      count = value(i, k) < drop * value(i, k - 1) ? dim_ - k : count;
+    return static_cast<std::int32_t>(count);
+  }
+  /// For the owner to fill in before `write`.
+  std::int32_t dimension[kSize];
 
   /// Writes matrix `from[j]`, decomposed, to row `rows[j]`.
   template <class Real>

@@ -59,16 +59,13 @@ Guess guess_dimension(const Collector& from, const TensorTile& tile, size_t i) {
 // A lone pass of balls. Where it leaves the dimension in doubt, a second pass tells that alone.
 void collect_balls(const TensorVoters& balls, const Sites& receivers, Structure& out) {
   std::vector<char> doubtful(receivers.tree.size());
-  const auto set_dimension = [&](size_t slot, size_t dimension) {
-    for (const size_t row : receivers.rows(slot)) out.dimension[row] = dimension;
-  };
   const auto report = [&](const Collector& from, TensorTile& tile, Slots slots) {
-    write_rows(tile, slots, receivers, out);
     for (size_t i = 0; i < slots.size(); ++i) {
       const Guess guess = guess_dimension(from, tile, i);
-      set_dimension(slots[i], guess.spanned % tile.dim());
+      tile.dimension[i] = guess.spanned % tile.dim();
       doubtful[slots[i]] = guess.doubtful;
     }
+    write_rows(tile, slots, receivers, out);
   };
   const auto any_doubt = [&] { return std::ranges::count(doubtful, 1) > 0; };
   const bool at_points = &receivers == &balls.sites();
@@ -83,12 +80,14 @@ void collect_balls(const TensorVoters& balls, const Sites& receivers, Structure&
   }
   progress.next(1);
   std::vector<double> strengths;
-  const TensorVoters oriented = refine(balls, strengths, at_points ? Receive(report) : Receive());
+  TensorVoters oriented = refine(balls, strengths, at_points ? Receive(report) : Receive());
   if (!any_doubt()) return;
   progress.next(1);
+  oriented.prepare_last_pass();
   const auto settle = [&](const Collector&, TensorTile& tile, Slots slots) {
-    tile.decompose();
-    for (size_t i = 0; i < slots.size(); ++i) set_dimension(slots[i], tile.dimension(i));
+    for (size_t i = 0; i < slots.size(); ++i) {
+      for (const size_t row : receivers.rows(slots[i])) out.dimension[row] = tile.dimension[i];
+    }
   };
   collect_at(receivers.tree, oriented, settle, doubtful);
 }
@@ -131,8 +130,8 @@ Structure tensor_vote(PointsView points, const TensorVoteOptions& options) {
     collect_balls(voters, receivers, result);
     return result;
   }
+  voters.prepare_last_pass();
   collect_at(receivers.tree, voters, [&](const Collector&, TensorTile& tile, Slots slots) {
-    tile.decompose();
     write_rows(tile, slots, receivers, result);
   });
   return result;

@@ -151,9 +151,7 @@ void collect_at_pixels(const TensorVoters& voters, const Lattice& lattice,
       }
       rows[count++] = lattice.run_at(at, 1).first;
     }
-    TensorTile& tile = collector.collect(count);
-    tile.decompose();
-    tile.write({in_order, count}, rows, out);
+    collector.collect(count).write({in_order, count}, rows, out);
   };
   std::vector<std::optional<Collector>> collectors(worker_count());
   Progress progress(tiles.size());
@@ -206,6 +204,7 @@ ImageStructure tensor_vote_image(const ImageView& image, const ImageVoteOptions&
     voters = weaken_unsupported(voters, pieces);
   }
   progress.rest();
+  voters.prepare_last_pass();
   result.structure = empty_structure<float>(pixels.lattice.size(), dim);
   collect_at_pixels(voters, pixels.lattice, result.structure);
   return result;

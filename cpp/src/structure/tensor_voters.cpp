@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/parallel.hpp"
 #include "base/require.hpp"
 
 namespace votefield {
@@ -56,6 +57,32 @@ TensorVoters TensorVoters::by_row(const Sites& sites, size_t max_rank) {
     }
   }
   return voters;
+}
+
+void TensorVoters::add_own_tensors(size_t slot, float* packed) const {
+  const size_t dim = sites_->tree.dim();
+  const float* record = &records_[static_cast<size_t>(values_[slot]) * record_size_];
+  for (bool more = true; more; record += record_size_) {
+    float eigenvalue = 0;
+    for (auto k = static_cast<size_t>(record[VoterRecord::kRank]); k-- > 0;) {
+      const float *saliency = record + VoterRecord::size(dim, k), *normal = saliency + 1;
+      eigenvalue += *saliency;
+      for (size_t a = 0, c = 0; a < dim; ++a) {
+        for (size_t b = a; b < dim; ++b) packed[c++] += eigenvalue * normal[a] * normal[b];
+      }
+    }
+    more = record[VoterRecord::kMore] != 0;
+  }
+}
+
+void TensorVoters::prepare_last_pass() {
+  const size_t size = packed_size(sites_->tree.dim());
+  own_tensors_ = result_vector<float>(records_.size() / record_size_ * size);
+  parallel_ranges(sites_->tree.size(), ceil_div(1 << 16, size), [&](size_t begin, size_t end) {
+    for (size_t slot = begin; slot < end; ++slot) {
+      add_own_tensors(slot, &own_tensors_[static_cast<size_t>(values_[slot]) * size]);
+    }
+  });
 }
 
 void require_passes(std::int64_t passes) {

@@ -63,13 +63,15 @@ class TensorVoters {
   }
 
   bool are_balls() const { return record_size_ == 0; }
-  const float* first_record(std::size_t slot) const {
-    return &records_[static_cast<std::size_t>(values_[slot]) * record_size_];
-  }
+  /// Adds the packed tensors of a slot's voters to `packed`.
+  void add_own_tensors(std::size_t slot, float* packed) const;
+  /// Call it once the voters are filled in, if their votes are to be classified.
+  void prepare_last_pass();
 
   // What TensorBatch reads.
   const double* values() const { return values_.data(); }
   const float* records() const { return are_balls() ? nullptr : records_.data(); }
+  const float* own_tensors() const { return own_tensors_.empty() ? nullptr : own_tensors_.data(); }
   std::size_t record_size() const { return record_size_; }
 
  private:
@@ -78,7 +80,7 @@ class TensorVoters {
   const Sites* sites_;
   std::size_t record_size_;
   std::vector<double> values_;
-  std::vector<float> records_;
+  std::vector<float> records_, own_tensors_;
 };
 
 /// Refuses a number of passes that is out of range.
