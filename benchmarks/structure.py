@@ -11,18 +11,13 @@ from benchmarks.harness import Contest, Entry, print_contests, print_header, pri
 from tests.structures import angles, auc, curves, torus
 
 
-def count_neighbours(points, h):
-    tree = cKDTree(points)
-    return tree.query_ball_point(points, 3 * h, return_length=True, workers=-1)
-
-
 def cloud_contest(name, points, h, passes=1, **options):
-    near = cKDTree(points).query_ball_point(
-        points[:: len(points) // 200], 3 * h, return_length=True
-    )
-    work = f"{name}, {near.mean():.0f} neighbours" + (f", {passes} passes" if passes > 1 else "")
+    """The rival only counts neighbours, in a tree that is built beforehand."""
+    count = partial(cKDTree(points).query_ball_point, r=3 * h, return_length=True, workers=-1)
+    work = f"{name}, {count(points[:: len(points) // 200]).mean():.0f} neighbours"
+    work += f", {passes} passes" if passes > 1 else ""
     ours = Entry(partial(vf.tensor_vote, points, bandwidth=h, passes=passes, **options))
-    return Contest(work, ours, "cKDTree", Entry(partial(count_neighbours, points, h)))
+    return Contest(work, ours, "cKDTree", Entry(partial(count, points)))
 
 
 def image_contest(name, image, h, **options):

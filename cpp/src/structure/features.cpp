@@ -127,14 +127,15 @@ class Finder {
     const double needed = edges ? 2 * least / sigma : least / (sigma * sigma);
     for (std::ptrdiff_t i = begin; edges && i < end; ++i) {
       const double rise = std::abs(value[i + step] - value[i - step]);
-      const bool steepest = (rise > std::abs(value[i] - value[i - 2 * step])) &
-                            (rise >= std::abs(value[i + 2 * step] - value[i]));
-      marks[i] += steepest & (rise > needed + kRounding * std::abs(value[i])) ? 1.0 : 0.0;
+      const bool over_before = rise > std::abs(value[i] - value[i - 2 * step]);
+      const bool over_after = rise >= std::abs(value[i + 2 * step] - value[i]);
+      const bool steep = rise > needed + kRounding * std::abs(value[i]);
+      marks[i] += (over_before & over_after & steep) ? 1.0 : 0.0;
     }
     for (std::ptrdiff_t i = begin; !edges && i < end; ++i) {
       const double a = value[i] - value[i - step], b = value[i] - value[i + step];
       const bool curved = std::abs(a + b) > needed + kRounding * std::abs(value[i]);
-      marks[i] += curved & (a * b >= 0) ? 1.0 : 0.0;
+      marks[i] += (curved & (a * b >= 0)) ? 1.0 : 0.0;
     }
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.hpp"
+
 // Received tensors do not vote as they are. Each pass would multiply them by the local density,
 // until the densest curve drowned all that cross it, and the one normal that crossing curves share
 // would spread along both and turn them into a surface. So the first pass fixes a point's strength,
@@ -56,6 +58,7 @@ void add_own_tensors(const TensorVoters& voters, Slots slots, TensorTile& tile) 
     own.assign(packed_size(tile.dim()), 0);
     voters.add_own_tensors(slots[i], own.data());
     for (size_t c = 0; c < own.size(); ++c) tile.columns()[c * TensorTile::kSize + i] += own[c];
+    if (tile.dim() > kSlowDim) checkpoint();
   }
 }
 

@@ -68,7 +68,7 @@ struct Problem {
 template <size_t Dim>
 void decompose_in(const double* packed, size_t any_dim, size_t count, const Spectra& out) {
   constexpr int kMaxSweeps = 40;
-  constexpr size_t kSlowDim = 16;
+
   constexpr double kTolerance = 1e-13;
   const size_t dim = Dim ? Dim : any_dim;
   Doubles few[2 * Dim * Dim + 1];

@@ -12,6 +12,9 @@ namespace votefield {
 
 constexpr std::size_t packed_size(std::size_t dim) { return dim * (dim + 1) / 2; }
 
+/// Above this, work on single tensors takes long enough to need checkpoints.
+inline constexpr std::size_t kSlowDim = 16;
+
 /// The floats that describe an oriented voter.
 struct VoterRecord {
   /// How many normals it has; 1 if the next record votes from the same place; the first normal.

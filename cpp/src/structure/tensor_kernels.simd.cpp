@@ -149,7 +149,7 @@ VOTEFIELD_INLINE void add_to_columns(double* columns, const Floats* sums, size_t
 
 template <size_t Dim, bool Balls>
 void cast_at(const TensorBatch& batch, size_t first) {
-  constexpr size_t kSlowDim = 16, kChunk = TensorBatch::kChunk;
+  constexpr size_t kChunk = TensorBatch::kChunk;
   const size_t dim = Dim ? Dim : batch.dim, channels = packed_size(dim) + Balls;
   const float *voters = batch.scratch, *receivers = batch.receivers + first;
   const Reach reach = batch.reach;
