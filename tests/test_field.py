@@ -102,6 +102,7 @@ def test_docstring_examples_run(name):
         "docs/segmentation.md",
         "docs/matching.md",
         "docs/motion.md",
+        "docs/structure.md",
     ],
 )
 def test_examples_in_the_docs_run(page):

@@ -103,7 +103,7 @@ def tensor_vote(
         One row is one point, in 2 to 256 dimensions.
     bandwidth : float
         The standard deviation of the votes' decay with distance; they reach 4 bandwidths. Take two
-        or three times the spacing of the points, and well over their noise.
+        or three times the spacing of the points, and at least ten times their noise.
     normals : array_like, shape (n, d) or (n, k, d), optional
         A normal for each point, or k that span its normal space, such as two for a curve in 3-D.
         Their lengths and signs do not matter. Without them the points start as balls.
