@@ -73,6 +73,14 @@ def test_gaps_in_a_ring_close_and_clutter_fades(sign, noise):
     assert parts[100, 100] != parts[0, 0], "the ring leaks"
 
 
+def test_a_gap_of_two_bandwidths_keeps_a_fifth_of_the_saliency():
+    image = line()
+    image[:, 52:68] = 0
+    curve = vf.tensor_vote_image(image, bandwidth=8).saliency[..., 0]
+    assert curve[30, 52:68].min() > 0.2 * curve.max()
+    assert (curve[:, 52:68].argmax(axis=0) == 30).all()
+
+
 def test_a_crossing_is_the_strongest_junction():
     image = line()
     image[:, 50] = 1
@@ -204,6 +212,7 @@ def test_any_small_image_gives_finite_results(shape, h, feature, missing):
         ({"image": np.ones((9, 9), complex)}, "real numbers"),
         ({"image": np.eye(9) * 1e30}, "must span"),
         ({"image": np.eye(9) * 1e-30}, "must span"),
+        ({"image": np.broadcast_to(np.uint8(0), (10**4,) * 3)}, "memory"),
         ({"channel_axis": 2}, "Pass one channel"),
         ({"valid": np.ones((3, 3), bool)}, "valid has shape"),
         ({"bandwidth": 0}, "bandwidth must be from"),

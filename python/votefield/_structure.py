@@ -172,7 +172,7 @@ def tensor_vote_image(
     threshold : float, optional
         Features of no more contrast than this do not vote. The default follows the noise.
     passes : int
-        After each pass but the last, a feature is weakened to the support that it received.
+        After each pass but the last, features that received little support are weakened.
     valid : array_like of bool, optional
         True where a pixel is to be read. The others, and those that are NaN, infinite or masked,
         only receive votes.

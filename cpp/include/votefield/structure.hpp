@@ -71,7 +71,7 @@ struct ImageVoteOptions {
   std::optional<double> sigma = {};
   /// Features of no more contrast than this do not vote. By default it follows the noise.
   std::optional<double> threshold = {};
-  /// After each pass but the last, a feature is weakened to the support that it received.
+  /// After each pass but the last, features that received little support are weakened.
   std::int64_t passes = 2;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 
@@ -85,16 +86,18 @@ TensorVoters voters_of(const Sites& sites, std::span<const Piece> pieces) {
   return voters;
 }
 
-// Lets the pieces vote at each other. None keeps more contrast than it received along its normals,
-// which is all of it inside a long feature, and little for a short one.
+// Lets the pieces vote at each other, and weakens those that get little of their contrast back
+// along their normals. The end of a long feature gets half, and must stay strong to close a gap.
 TensorVoters weaken_unsupported(const TensorVoters& voters, std::span<const Piece> pieces) {
+  constexpr double kEnough = 0.55;
   const Sites& sites = voters.sites();
   const size_t dim = sites.tree.dim();
   TensorVoters next = voters;
   const auto weaken = [&](const Collector&, TensorTile& tile, Slots slots) {
     for (size_t i = 0; i < slots.size(); ++i) {
       each_piece(sites, pieces, slots[i], [&](const Piece& piece, size_t index) {
-        double support = piece.contrast;
+        const double enough = kEnough * piece.contrast;
+        double support = enough;
         for (const float* normal : std::span(piece.directions, piece.rank)) {
           double along = piece.contrast * piece.extent;  // its own vote
           for (size_t a = 0; a < dim; ++a) {
@@ -102,7 +105,8 @@ TensorVoters weaken_unsupported(const TensorVoters& voters, std::span<const Piec
           }
           support = std::clamp(along, 0.0, support);
         }
-        next[index].saliency(piece.rank - 1) = support * piece.extent;
+        const double kept = support < enough ? std::pow(support / enough, 2) : 1;
+        next[index].saliency(piece.rank - 1) = kept * piece.contrast * piece.extent;
       });
     }
   };
@@ -177,12 +181,14 @@ std::string_view name_of(Feature feature) { return kFeatureNames[static_cast<siz
 
 ImageStructure tensor_vote_image(const ImageView& image, const ImageVoteOptions& options) {
   require(image.channels == 1, "image has ", image.channels, " channels, but must have one.");
+  const size_t dim = image.shape.size();
+  const size_t size =
+      std::accumulate(image.shape.begin(), image.shape.end(), size_t{1}, std::multiplies());
+  require_room(size, dim, sizeof(float), "image");
   const Pixels pixels(image);
-  const size_t dim = pixels.rank;
   ImageStructure result{{}, options};
   const PerAxis<double> bandwidth = check_options(pixels, result.options);
   require_float_range(pixels);
-  require_room(pixels.lattice.size(), dim, sizeof(float), "image");
 
   constexpr double kPixelsWork = 8;
   Progress progress(options.passes + kPixelsWork);
@@ -205,7 +211,7 @@ ImageStructure tensor_vote_image(const ImageView& image, const ImageVoteOptions&
   }
   progress.rest();
   voters.prepare_last_pass();
-  result.structure = empty_structure<float>(pixels.lattice.size(), dim);
+  result.structure = empty_structure<float>(size, dim);
   collect_at_pixels(voters, pixels.lattice, result.structure);
   return result;
 }
