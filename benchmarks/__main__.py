@@ -15,9 +15,8 @@ SUITES = [
     "segmentation_quality",
     "matching",
     "motion",
+    "structure",
 ]
-SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
-SUITES += ["structure"]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/memory.hpp"
-#include "segmentation/pixels.hpp"
+#include "image/pixels.hpp"
 
 namespace votefield {
 
