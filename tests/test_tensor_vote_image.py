@@ -73,6 +73,47 @@ def test_gaps_in_a_ring_close_and_clutter_fades(sign, noise):
     assert parts[100, 100] != parts[0, 0], "the ring leaks"
 
 
+@pytest.mark.parametrize("sigmas", [2, 3, 4, 6, 8, 10, 12])
+@pytest.mark.parametrize(
+    ("h", "degrees", "sign"), [(3, 45, 1), (8, 0, -1), (8, 25, 1), (18, 70, -1)]
+)
+def test_a_ridge_of_any_width_votes_once_along_its_middle(sigmas, h, degrees, sign):
+    normal = np.array([[np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]])
+    distance, half = across((241, 241), normal)[..., 0], sigmas * max(1, h / 6) / 2
+    noise = np.random.default_rng(0).normal(0, 0.03, distance.shape)
+    bar = special.ndtr(2 * (half - abs(distance))) + noise
+    found = vf.tensor_vote_image(sign * bar, bandwidth=h)
+    assert found.feature == ("bright" if sign > 0 else "dark")
+    curve, distance = found.saliency[70:170, 70:170, 0], abs(distance[70:170, 70:170])
+    assert 0.4 < np.median(curve[distance < 0.5]) < 1.05
+    assert distance.flat[curve.argmax()] < 1.5
+
+
+def test_one_scale_leaves_out_wide_ridges():
+    image = line()
+    image[22:39] = 1
+    assert vf.tensor_vote_image(image, bandwidth=8).saliency[30, 60, 0] > 0.5
+    assert vf.tensor_vote_image(image, bandwidth=8, scales=1).saliency[30, 60, 0] < 0.01
+
+
+@pytest.mark.parametrize("apart", [5, 8, 12])
+def test_wider_blurs_add_nothing_between_thin_lines(apart):
+    image = line() + np.roll(line(), apart, axis=0)
+    found, thin = (vf.tensor_vote_image(image, bandwidth=8, scales=n) for n in (3, 1))
+    np.testing.assert_array_equal(found.tensors, thin.tensors)
+
+
+@pytest.mark.parametrize("rank", [1, 2])
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (3, 1, 1)])
+def test_thick_sheets_and_tubes_are_found(rank, spacing):
+    shape = 60 // spacing[0], 60, 60
+    inside = np.linalg.norm(across(shape, rotation(3, 4)[:rank], spacing), axis=-1) < 5
+    found = vf.tensor_vote_image(inside, bandwidth=6 / np.array(spacing))
+    middle = shape[0] // 2, 30, 30
+    assert 0.4 < found.saliency[middle][rank - 1] < 1.05
+    assert found.dimension[middle] == 3 - rank
+
+
 def test_a_gap_of_two_bandwidths_keeps_a_fifth_of_the_saliency():
     image = line()
     image[:, 52:68] = 0
@@ -221,6 +262,7 @@ def test_any_small_image_gives_finite_results(shape, h, feature, missing):
         ({"bandwidth": np.eye(2)}, "bandwidth must be a number"),
         ({"feature": "lines"}, "feature must be"),
         ({"sigma": -1}, "sigma must be from"),
+        ({"scales": 0}, "scales must be from 1 to 8"),
         ({"threshold": -1}, "threshold must be"),
         ({"passes": 0}, "passes must be from 1"),
     ],

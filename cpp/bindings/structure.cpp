@@ -40,17 +40,17 @@ void bind_structure(py::module_& module) {
   module.def(
       "tensor_vote_image",
       [](const py::array& values, const std::optional<Mask>& valid, std::vector<double> bandwidth,
-         const std::string& feature, std::optional<double> sigma, std::optional<double> threshold,
-         std::int64_t passes, const py::object& report) {
+         const std::string& feature, std::optional<double> sigma, std::int64_t scales,
+         std::optional<double> threshold, std::int64_t passes, const py::object& report) {
         const ImageView image = image_view(values, {}, valid);
-        const ImageVoteOptions given{std::move(bandwidth), feature_named(feature), sigma, threshold,
-                                     passes};
+        const ImageVoteOptions given{
+            std::move(bandwidth), feature_named(feature), sigma, scales, threshold, passes};
         auto [structure, used] = run(report, [&] { return tensor_vote_image(image, given); });
         return py::make_tuple(to_tuple(std::move(structure), image.shape), name_of(used.feature),
                               used.sigma, used.threshold);
       },
-      "values"_a, "valid"_a, "bandwidth"_a, "feature"_a, "sigma"_a, "threshold"_a, "passes"_a,
-      "report"_a);
+      "values"_a, "valid"_a, "bandwidth"_a, "feature"_a, "sigma"_a, "scales"_a, "threshold"_a,
+      "passes"_a, "report"_a);
 }
 
 }  // namespace votefield::bindings

@@ -126,6 +126,7 @@ def tensor_vote_image(
     bandwidth: list[float],
     feature: str,
     sigma: float | None,
+    scales: int,
     threshold: float | None,
     passes: int,
     report: _Report,

@@ -110,8 +110,8 @@ def tensor_vote(
     queries : array_like, shape (m, d), optional
         Where the last pass is collected. The default is the points.
     passes : int
-        After each pass but the last, the points vote again with what they received, less its ball
-        part.
+        After each pass but the last, the points vote again with the directions that they received,
+        without the ball part and with the saliencies sharpened. 1 gives the plain sum of votes.
     progress : bool
         Show a progress bar.
 
@@ -145,6 +145,7 @@ def tensor_vote_image(
     bandwidth: ArrayLike,
     feature: Literal["ridges", "bright", "dark", "edges"] = "ridges",
     sigma: float | None = None,
+    scales: int = 3,
     threshold: float | None = None,
     passes: int = 2,
     valid: ArrayLike | None = None,
@@ -168,7 +169,12 @@ def tensor_vote_image(
         What votes: bright ridges, dark ones, whichever of the two stand out more, or edges.
     sigma : float, optional
         The Gaussian blur before features are taken, in pixels of the finest axis. Half the width
-        of a ridge suits it best. The default is a sixth of the bandwidth, and at least 1.
+        of the thinnest ridges suits it best. The default is a sixth of the bandwidth, and at
+        least 1.
+    scales : int
+        Ridges are sought at this many blurs, each twice the one before, and vote from the one that
+        shows them best. 3 suits ridges up to 12 sigmas wide, and 1 up to 3. Edges use the
+        first blur alone.
     threshold : float, optional
         Features of no more contrast than this do not vote. The default follows the noise.
     passes : int
@@ -206,6 +212,7 @@ def tensor_vote_image(
         as_floats(bandwidth, "bandwidth").ravel().tolist(),
         str(feature),
         None if sigma is None else _as_number(sigma, "sigma"),
+        as_integer(scales, "scales"),
         None if threshold is None else _as_number(threshold, "threshold"),
         as_integer(passes, "passes"),
     )

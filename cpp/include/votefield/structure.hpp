@@ -44,7 +44,8 @@ struct TensorVoteOptions {
   std::size_t normals_per_point = 1;
   /// Where the last pass is collected; at the points by default.
   std::optional<PointsView> queries = {};
-  /// After each pass but the last, a point's tensor becomes what it received, less the ball part.
+  /// After each pass but the last, a point takes the eigenvectors that it received, drops the
+  /// ball part and sharpens the other saliencies. docs/structure.md gives the rule.
   std::int64_t passes = 2;
 };
 
@@ -69,6 +70,8 @@ struct ImageVoteOptions {
   /// The Gaussian blur before features are taken, in pixels of the finest axis. By default it is a
   /// sixth of the bandwidth, and at least 1.
   std::optional<double> sigma = {};
+  /// Ridges are sought at this many blurs, each twice the one before. Edges use the first.
+  std::int64_t scales = 3;
   /// Features of no more contrast than this do not vote. By default it follows the noise.
   std::optional<double> threshold = {};
   /// After each pass but the last, features that received little support are weakened.

@@ -35,7 +35,8 @@ std::vector<double> border_gains(std::vector<double> taps, size_t length) {
 
 }  // namespace
 
-Blurred::Blurred(const Pixels& pixels, const PerAxis<double>& widths)
+Blurred::Blurred(const Pixels& pixels, const PerAxis<double>& widths,
+                 const PerAxis<double>& already)
     : sigma(widths),
       shape(pixels.lattice.shape),
       strides(padded_strides(shape)),
@@ -45,7 +46,7 @@ Blurred::Blurred(const Pixels& pixels, const PerAxis<double>& widths)
   PerAxis<std::vector<double>> taps, gains;
   PerAxis<Range> whole;
   for (size_t k = 0; k < 3; ++k) {
-    taps[k] = gaussian_taps(sigma[k], shape[k]);
+    taps[k] = gaussian_taps(std::sqrt(sigma[k] * sigma[k] - already[k] * already[k]), shape[k]);
     gains[k] = border_gains(taps[k], shape[k]);
     whole[k] = {0, shape[k]};
   }

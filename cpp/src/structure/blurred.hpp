@@ -9,8 +9,9 @@ namespace votefield {
 /// present, so that neither borders nor holes look like features.
 class Blurred {
  public:
-  /// `widths` are the standard deviations, in pixels.
-  Blurred(const Pixels& pixels, const PerAxis<double>& widths);
+  /// `widths` are the standard deviations, in pixels. They include the blur that the image has
+  /// `already`.
+  Blurred(const Pixels& pixels, const PerAxis<double>& widths, const PerAxis<double>& already = {});
 
   /// NaN where no present pixel is in reach.
   const double* at(const PerAxis<std::size_t>& position) const { return &values_[index(position)]; }

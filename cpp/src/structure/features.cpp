@@ -58,20 +58,21 @@ std::optional<double> peak_offset(double before, double here, double after) {
 // Examines pixels, and gathers the pieces at them. Axes count from 0 to 2, also in an image.
 class Finder {
  public:
-  Finder(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth,
+  Finder(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth, Crest kind,
          double threshold)
       : pixels_(pixels),
         image_(image),
         bandwidth_(bandwidth),
+        kind_(kind),
         threshold_(threshold),
         dim_(pixels.rank),
         first_(3 - dim_),
         hessians_(dim_) {
-    constexpr double kPiecesPerBandwidth = 8;
-    for (size_t k = 0; k < 3; ++k) spacing_[k] = std::max(1.0, bandwidth[k] / kPiecesPerBandwidth);
+    std::ranges::transform(bandwidth, spacing_.begin(), piece_spacing);
   }
 
-  void scan(const Run& run, bool edges) {
+  void scan(const Run& run) {
+    const bool edges = kind_ == Crest::edge;
     // A feature's derivative along the axis that crosses it best is at least this.
     const double least = threshold_ / (edges ? kEdgeGain * std::sqrt(dim_) : kRidgeGain * dim_);
     double marks[kRunLength] = {};
@@ -105,8 +106,7 @@ class Finder {
     waiting_.clear();
   }
 
-  /// Edges or bright ridges, then dark ridges.
-  std::array<std::vector<Piece>, 2> found;
+  Crests found;
 
  private:
   bool is_inside(const Position& at, size_t k, size_t margin) const {
@@ -244,12 +244,34 @@ class Finder {
       offsets[k] = peak_offset(sign * value[-step], sign * *value, sign * value[step]);
       if (!offsets[k]) return;
     }
+    if (kind_ == Crest::two_sided_ridge) {
+      piece.contrast = std::min<double>(piece.contrast, contrast_to_flanks(piece, at, sign));
+      if (!(piece.contrast > threshold_)) return;
+    }
     keep(piece, at, offsets, direction[axis - first_], dark);
+  }
+
+  // From the least fall to a flank. It is more than the contrast of a bar up to four sigmas wide.
+  double contrast_to_flanks(const Piece& piece, const Position& at, double sign) const {
+    constexpr double kSigmasAway = 2.5, kGain = 2;
+    double fall = INFINITY;
+    for (const float* normal : std::span(piece.directions, piece.rank)) {
+      for (const double away : {-kSigmasAway, kSigmasAway}) {
+        Position flank = at;
+        for (size_t k = first_; k < 3; ++k) {
+          const double place = at[k] + 0.5 + away * image_.sigma[k] * normal[k - first_];
+          flank[k] = std::clamp(place, 0.0, image_.shape[k] - 1.0);
+        }
+        fall = std::min(fall, sign * (*image_.at(at) - *image_.at(flank)));
+      }
+    }
+    return kGain * fall;
   }
 
   const Pixels& pixels_;
   const Blurred& image_;
   const PerAxis<double>& bandwidth_;
+  const Crest kind_;
   const double threshold_;
   const size_t dim_, first_;
   PerAxis<size_t> spacing_;
@@ -284,35 +306,32 @@ double noise_threshold(const Pixels& pixels, const Blurred& image) {
          std::min(kDeviations * quantile(0.25) / kQuartile, kShareOfStrongest * quantile(0.999));
 }
 
-Features find_features(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth,
-                       Feature wanted, double threshold) {
+size_t piece_spacing(double bandwidth) {
+  constexpr double kPiecesPerBandwidth = 8;
+  return std::max(1.0, bandwidth / kPiecesPerBandwidth);
+}
+
+Crests find_crests(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth,
+                   Crest kind, double threshold) {
   const size_t grain = light_grain(1);
-  std::vector<std::array<std::vector<Piece>, 2>> parts(ceil_div(pixels.lattice.size(), grain));
+  std::vector<Crests> parts(ceil_div(pixels.lattice.size(), grain));
   parallel_ranges(pixels.lattice.size(), grain, [&](size_t begin, size_t end) {
-    Finder finder(pixels, image, bandwidth, threshold);
-    pixels.lattice.for_each_run(
-        begin, end, [&](const Run& run) { finder.scan(run, wanted == Feature::edges); });
+    Finder finder(pixels, image, bandwidth, kind, threshold);
+    pixels.lattice.for_each_run(begin, end, [&](const Run& run) { finder.scan(run); });
     finder.flush();
     parts[begin / grain] = std::move(finder.found);
   });
 
-  double energy[2] = {};
-  size_t counts[2] = {};
-  for (const auto& part : parts) {
-    for (const bool dark : {false, true}) {
-      counts[dark] += part[dark].size();
-      for (const Piece& piece : part[dark])
-        energy[dark] += std::pow(piece.contrast, 2.0) * piece.extent;
+  Crests crests;
+  parallel_for(crests.size(), [&](size_t dark, size_t) {
+    size_t count = 0;
+    for (const Crests& part : parts) count += part[dark].size();
+    crests[dark].reserve(count);
+    for (const Crests& part : parts) {
+      crests[dark].insert(crests[dark].end(), part[dark].begin(), part[dark].end());
     }
-  }
-  if (wanted == Feature::ridges) wanted = energy[1] > energy[0] ? Feature::dark : Feature::bright;
-  const bool dark = wanted == Feature::dark;
-  Features features{wanted, {}};
-  features.pieces.reserve(counts[dark]);
-  for (const auto& part : parts) {
-    features.pieces.insert(features.pieces.end(), part[dark].begin(), part[dark].end());
-  }
-  return features;
+  });
+  return crests;
 }
 
 }  // namespace votefield

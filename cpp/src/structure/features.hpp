@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "structure/blurred.hpp"
-#include "votefield/structure.hpp"
 
 namespace votefield {
 
@@ -22,14 +22,21 @@ struct Piece {
 /// The contrast that few features of the image's noise reach.
 double noise_threshold(const Pixels& pixels, const Blurred& image);
 
-struct Features {
-  Feature kind;  ///< never `ridges`
-  std::vector<Piece> pieces;
+enum class Crest {
+  edge,
+  ridge,
+  two_sided_ridge,  ///< which must fall on both sides, unlike the shoulder of a step
 };
 
-/// The crests of ridges or edges: one piece for each row or column that crosses them, or for every
-/// few where the bandwidth is large.
-Features find_features(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth,
-                       Feature wanted, double threshold);
+/// Edges or bright ridges, then dark ridges.
+using Crests = std::array<std::vector<Piece>, 2>;
+
+/// The pixels from one piece to the next, along an axis of this bandwidth.
+std::size_t piece_spacing(double bandwidth);
+
+/// One piece for each row or column that crosses a crest, or for every few where the bandwidth is
+/// large.
+Crests find_crests(const Pixels& pixels, const Blurred& image, const PerAxis<double>& bandwidth,
+                   Crest kind, double threshold);
 
 }  // namespace votefield

@@ -7,7 +7,7 @@
 #include "base/progress.hpp"
 #include "base/require.hpp"
 #include "structure/collector.hpp"
-#include "structure/features.hpp"
+#include "structure/scales.hpp"
 #include "votefield/structure.hpp"
 
 namespace votefield {
@@ -23,6 +23,7 @@ constexpr std::string_view kFeatureNames[] = {"ridges", "bright", "dark", "edges
 // The bandwidth on each of three axes. Fills in `sigma`.
 PerAxis<double> check_options(const Pixels& pixels, ImageVoteOptions& options) {
   constexpr double kLeast = 0.1, kMost = 1e5, kBandwidthsPerSigma = 6;
+  constexpr std::int64_t kMostScales = 8;
   const std::vector<double>& given = options.bandwidth;
   require(given.size() == 1 || given.size() == pixels.rank, "bandwidth has ", given.size(),
           " entries, but image has ", pixels.rank, " axes.");
@@ -34,6 +35,8 @@ PerAxis<double> check_options(const Pixels& pixels, ImageVoteOptions& options) {
   if (options.sigma) require_length(*options.sigma, "sigma");
   require(!options.threshold || (*options.threshold >= 0 && std::isfinite(*options.threshold)),
           "threshold must be finite and not negative, got ", options.threshold.value_or(0), ".");
+  require(options.scales >= 1 && options.scales <= kMostScales, "scales must be from 1 to ",
+          kMostScales, ", got ", options.scales, ".");
   require_passes(options.passes);
 
   const double widest = std::ranges::max(given);
@@ -50,15 +53,6 @@ void require_float_range(const Pixels& pixels) {
   require(high == low || (high - low >= kLeast && high - low <= kMost), "image has values from ",
           low, " to ", high, ", but they must span from ", kLeast, " to ", kMost,
           ". Rescale it, or use valid if they mark missing data.");
-}
-
-Features extract(const Pixels& pixels, const PerAxis<double>& bandwidth,
-                 ImageVoteOptions& options) {
-  PerAxis<double> sigma = bandwidth;
-  for (double& width : sigma) width *= *options.sigma / std::ranges::max(bandwidth);
-  const Blurred image(pixels, sigma);
-  if (!options.threshold) options.threshold = noise_threshold(pixels, image);
-  return find_features(pixels, image, bandwidth, options.feature, *options.threshold);
 }
 
 // Calls `visit(piece, index of its voter)` for the pieces in a slot.
@@ -193,8 +187,7 @@ ImageStructure tensor_vote_image(const ImageView& image, const ImageVoteOptions&
   constexpr double kPixelsWork = 8;
   Progress progress(options.passes + kPixelsWork);
   progress.next(1);
-  auto [kind, pieces] = extract(pixels, bandwidth, result.options);
-  result.options.feature = kind;
+  std::vector<Piece> pieces = find_pieces(pixels, bandwidth, result.options);
   // A tree needs a point. This one has no strength.
   if (pieces.empty()) pieces.push_back({{}, {{1}}, 1, 0, 0});
 
