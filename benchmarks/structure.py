@@ -80,7 +80,7 @@ def weighted_pca(points, h):
 
 def print_quality(seed):
     print_header("Outliers' margin", "Method", "Median normal error", "AUC")
-    for margin in 0.1, 0.2, 0.6:
+    for margin in 0, 0.1, 0.2, 0.6:
         clouds = [torus(seed=seed + k, margin=margin) for k in range(5)]
         for name, passes in ("weighted PCA", 0), ("`tensor_vote`", 2), ("4 passes", 4):
             scores = []

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import votefield as vf
-from tests.structures import angles, auc, one_pass, rotation, stick_votes, torus, unit
+from tests.structures import angles, auc, decay, one_pass, rotation, stick_votes, torus, unit
 
 STEPS = np.arange(-30.0, 31)
 PASSES = [1, 2, 3, 5, 20]
@@ -89,6 +89,37 @@ def test_a_pass_is_the_sum_of_its_votes(dim, count, h, offset, copies, oriented)
     assert_same_tensors(found.tensors[:40], one_pass(points, tensors, points[:40], h), 1e-5)
 
 
+@pytest.mark.parametrize("oriented", [False, True])
+@pytest.mark.parametrize("dim", [2, 3, 5])
+def test_later_passes_follow_the_documented_rule(dim, oriented):
+    rng = np.random.default_rng(dim)
+    points = rng.normal(size=(80, dim)) * np.geomspace(2, 0.3, dim)
+    normals, queries = unit(rng.normal(size=points.shape)), rng.normal(size=(20, dim))
+    tensors = np.einsum("na,nb->nab", normals, normals) if oriented else [np.eye(dim)] * 80
+    for passes in 2, 3, 4:
+        balls = passes == 2 and not oriented
+        received = one_pass(points, tensors, points, 1) + (0 if balls else tensors)
+        values, vectors = (x[..., ::-1] for x in np.linalg.eigh(received))
+        if balls:
+            weight = decay(points[:, None] - points, 1).sum(axis=1, keepdims=True)
+            a = -np.diff(values) * (dim - np.arange(1, dim)) * (dim + 2) / (2 * weight)
+            strength = a.sum(axis=1, keepdims=True) ** 1.25 * np.sqrt(weight)
+            shares = a**2 / np.sum(a**2, axis=1, keepdims=True)
+        else:
+            strength = np.sqrt(values[:, :1]) if passes == 2 else strength
+            shares = -np.diff(np.clip((values / values[:, :1] - 0.2) / 0.3, 0, 1))
+        kept = np.cumsum((strength * shares)[:, ::-1], axis=1)[:, ::-1]
+        tensors = np.einsum("nk,nak,nbk->nab", kept, vectors[..., :-1], vectors[..., :-1])
+        found = vf.tensor_vote(
+            points,
+            bandwidth=1,
+            normals=normals if oriented else None,
+            queries=queries,
+            passes=passes,
+        )
+        assert_same_tensors(found.tensors, one_pass(points, tensors, queries, 1), 1e-4)
+
+
 def test_a_large_cloud_with_close_pairs_and_far_points():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(20_000, 3))
@@ -154,6 +185,14 @@ def test_crossing_lines_meet_in_a_junction(degrees, every, dim, passes):
     assert (found.dimension[distances == 0] == 0).all()
     assert (found.dimension[distances > 6] == 1).all()
     assert passes == 1 or distances[found.saliency[:, -1].argmax()] < 2.5
+
+
+@pytest.mark.parametrize("degrees", [30, 45])
+def test_junction_saliency_peaks_at_a_shallow_crossing(degrees):
+    other = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    points = np.r_[np.outer(STEPS, [1, 0]), np.outer(STEPS, other)]
+    junction = vf.tensor_vote(points, bandwidth=2.5).saliency[:, -1]
+    assert np.linalg.norm(points[junction.argmax()]) <= 5
 
 
 @pytest.mark.parametrize("passes", PASSES)
