@@ -234,11 +234,15 @@ def test_a_ramp_has_no_structure(feature):
     h=st.sampled_from([0.1, 2, 20, 1e5]),
     feature=st.sampled_from(["bright", "dark", "edges"]),
     missing=st.sampled_from([0, 0.1, 0.95]),
+    sigma=st.sampled_from([None, 0.1, 0.8]),
+    scales=st.sampled_from([1, 3, 8]),
 )
-def test_any_small_image_gives_finite_results(shape, h, feature, missing):
+def test_any_small_image_gives_finite_results(shape, h, feature, missing, sigma, scales):
     rng = np.random.default_rng(0)
     image = np.where(rng.random(shape) < missing, np.nan, rng.normal(size=shape))
-    found = vf.tensor_vote_image(image, bandwidth=h, feature=feature, channel_axis=None)
+    found = vf.tensor_vote_image(
+        image, bandwidth=h, feature=feature, sigma=sigma, scales=scales, channel_axis=None
+    )
     assert np.isfinite(found.tensors).all()
     assert (found.saliency >= 0).all()
     np.testing.assert_allclose(np.linalg.norm(found.directions, axis=-1), 1, rtol=1e-6)
