@@ -5,6 +5,10 @@
 
 namespace votefield::bindings {
 
+inline Points copy_of(const Array& rows) {
+  return {{rows.data(), rows.data() + rows.size()}, view(rows).dim};
+}
+
 /// A Field with the array that it borrows.
 struct BoundField {
   Array points;

@@ -4,6 +4,7 @@ namespace votefield::bindings {
 
 void bind_runtime(py::module_& module);
 void bind_field(py::module_& module);
+void bind_flat_shift(py::module_& module);
 void bind_mean_shift(py::module_& module);
 void bind_segmentation(py::module_& module);
 void bind_matching(py::module_& module);
@@ -17,6 +18,7 @@ PYBIND11_MODULE(_core, module) {
   votefield::instruction_set();  // a misspelt VOTEFIELD_ISA fails the import, not some later call
   bind_runtime(module);
   bind_field(module);
+  bind_flat_shift(module);
   bind_mean_shift(module);
   bind_segmentation(module);
   bind_matching(module);

@@ -12,12 +12,19 @@ def keep_masks(given: ArrayLike) -> ArrayLike:
     return np.ma.asarray(given) if any(issubclass(k, np.ma.MaskedArray) for k in kinds) else given
 
 
-def as_floats(given: ArrayLike, name: str, *, copy: bool = False) -> Floats:
-    """Return `given` as an aligned, C-ordered float64 array."""
+def refuse_masked(given: ArrayLike | None, name: str) -> None:
+    """Raise if `given` has masked entries, which `numpy.asarray` would read as data."""
+    if given is None or type(given) is np.ndarray:
+        return
     given = keep_masks(given)
     if np.ma.is_masked(given):
         row = np.argwhere(np.atleast_1d(np.ma.asarray(given).mask))[0, 0]
         raise ValueError(f"{name} has masked entries (first: row {row}). Drop or fill them first.")
+
+
+def as_floats(given: ArrayLike, name: str, *, copy: bool = False) -> Floats:
+    """Return `given` as an aligned, C-ordered float64 array."""
+    refuse_masked(given, name)
     try:
         array = np.asarray(given)
         if array.dtype.kind not in "biufO":

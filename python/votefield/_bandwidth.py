@@ -1,9 +1,12 @@
 """Bandwidth rules."""
 
+from functools import partial
+
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Floats, as_rows, as_weights
+from ._runtime import with_progress
 
 
 def select_bandwidth(
@@ -12,20 +15,25 @@ def select_bandwidth(
     *,
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
+    progress: bool = False,
 ) -> Floats:
-    """Choose a bandwidth matrix by a normal-reference rule.
+    """Choose a bandwidth matrix from the points.
 
-    It is the weighted covariance times a power of the effective sample size, as in SciPy's
-    ``gaussian_kde``. Other kernels are scaled to the Gaussian's variance, so that all smooth alike.
+    It is a multiple of their weighted covariance. Other kernels are scaled to the Gaussian's
+    variance, so that all smooth alike.
 
     Parameters
     ----------
     points : array_like, shape (n, d) or (n,)
         One row is one point. They must have spread in every direction.
-    method : {"scott", "silverman"}
-        The rule.
+    method : {"scott", "silverman", "plugin", "likelihood"}
+        The first two are SciPy's, and suit one smooth lump. "plugin" is Sheather and Jones's rule,
+        and "likelihood" maximises the leave-one-out likelihood. Those two follow the data's detail,
+        ignore far outliers and repeated rows, and stay above half the step of rounded values.
     kernel, weights
         As for :class:`Field`.
+    progress : bool
+        Show a progress bar.
 
     Returns
     -------
@@ -38,7 +46,10 @@ def select_bandwidth(
     >>> import votefield as vf
     >>> np.sqrt(vf.select_bandwidth(np.arange(32) * 1000)).round(1)
     array([[4690.4]])
+    >>> lumps = np.random.default_rng(0).normal([0, 20], 1, (500, 2)).ravel()
+    >>> [round(vf.select_bandwidth(lumps, rule).item() ** 0.5, 1) for rule in ("scott", "plugin")]
+    [2.5, 0.4]
     """
-    return _core.select_bandwidth(
-        as_rows(points, "points"), str(method), str(kernel), as_weights(weights)
-    )
+    rows, by_row = as_rows(points, "points"), as_weights(weights)
+    call = partial(_core.select_bandwidth, rows, str(method), str(kernel), by_row)
+    return with_progress(progress, "bandwidth", call)

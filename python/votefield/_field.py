@@ -14,6 +14,21 @@ from ._arrays import Floats, as_bandwidth, as_floats, as_rows, as_weights
 from ._runtime import with_progress
 
 
+Walls = ArrayLike | Sequence[float | None] | Sequence[Sequence[float | None]]
+
+
+def _as_walls(given: Walls | None, dim: int) -> list[list[float]] | None:
+    """Return one [low, high] an axis, infinite where there is no wall."""
+    if given is None:
+        return None
+    ends = np.array(given, dtype=object)
+    if ends.ndim not in (1, 2) or ends.shape[-1] != 2:
+        raise ValueError(f"reflect must be one (low, high), or one an axis, got {given!r}.")
+    pairs = as_floats(np.where(np.equal(ends, np.array(None)), [-np.inf, np.inf], ends), "reflect")
+    walls: list[list[float]] = [pairs.tolist()] * dim if pairs.ndim == 1 else pairs.tolist()
+    return walls
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """A density on evenly spaced nodes.
@@ -44,9 +59,10 @@ class Field:
     ----------
     points : array_like, shape (n, d) or (n,)
         One row is one point.
-    bandwidth : float, array_like or {"scott", "silverman"}
+    bandwidth : float, array_like or str
         A number h, one number an axis, a (d, d) matrix H (h² times the identity is the same as h),
-        or a rule. It is the Gaussian's standard deviation, and the radius of a finite kernel.
+        or a rule of :func:`select_bandwidth`. It is the Gaussian's standard deviation, and the
+        radius of a finite kernel.
     kernel : str
         "gaussian", "epanechnikov", "biweight", "tophat", "linear", "cosine" or "exponential".
     weights : array_like, shape (n,), optional
@@ -54,6 +70,9 @@ class Field:
     rtol : float
         Every density is within `rtol` of the exact sum, relative, far tails included. Signed sums
         are within `rtol` of the sum of their terms' sizes. Zero leaves rounding error only.
+    reflect : (low, high), or one such pair an axis, optional
+        Walls that the points cannot cross, with None where there is none. Kernels are folded back
+        at them, and the density beyond is zero. `shift` and `paths` are then not available.
 
     Examples
     --------
@@ -71,8 +90,9 @@ class Field:
         kernel: str = "gaussian",
         weights: ArrayLike | None = None,
         rtol: float = 1e-6,
+        reflect: Walls | None = None,
     ) -> None:
-        self._prepare(points, bandwidth, kernel, weights, rtol, reuse=True)
+        self._prepare(points, bandwidth, kernel, weights, rtol, True, reflect)
 
     @classmethod
     def _for_one_call(
@@ -82,10 +102,11 @@ class Field:
         kernel: str,
         weights: ArrayLike | None,
         rtol: float,
+        reflect: Walls | None = None,
     ) -> Self:
         """Make a field that borrows its arrays and prepares nothing for later calls."""
         field = cls.__new__(cls)
-        field._prepare(points, bandwidth, kernel, weights, rtol, reuse=False)
+        field._prepare(points, bandwidth, kernel, weights, rtol, False, reflect)
         return field
 
     def _prepare(
@@ -96,6 +117,7 @@ class Field:
         weights: ArrayLike | None,
         rtol: float,
         reuse: bool,
+        reflect: Walls | None = None,
     ) -> None:
         self._points = as_rows(points, "points", copy=reuse)
         self._bandwidth = as_bandwidth(bandwidth)
@@ -105,17 +127,30 @@ class Field:
             self._rtol = float(rtol)
         except (TypeError, ValueError):
             raise ValueError(f"rtol must be a number, got {rtol!r}.") from None
-        self._core = _core.Field(
-            self._points, self._bandwidth, self._kernel, self._weights, self._rtol, reuse
+        self._walls = _as_walls(reflect, self._points.shape[1])
+        given = self._points, self._bandwidth, self._kernel, self._weights, self._rtol, reuse
+        self._sums = (
+            _core.Field(*given)
+            if self._walls is None
+            else _core.ReflectedField(*given, self._walls)
         )
+
+    @property
+    def _core(self) -> _core.Field:
+        """The field that mean shift climbs."""
+        if not isinstance(self._sums, _core.Field):
+            raise ValueError("mean shift is not defined with reflect. Use a Field without it.")
+        return self._sums
 
     def __getstate__(self) -> dict[str, Any]:
         return {
             "points": self._points,
-            "bandwidth": self._bandwidth,
+            # Some rules are slow, and all may be refined: the field must stay the same.
+            "bandwidth": self.bandwidth if isinstance(self._bandwidth, str) else self._bandwidth,
             "kernel": self._kernel,
             "weights": self._weights,
             "rtol": self._rtol,
+            "reflect": self._walls,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -128,7 +163,7 @@ class Field:
     @property
     def bandwidth(self) -> Floats:
         """The (d, d) bandwidth matrix H."""
-        return self._core.bandwidth()
+        return self._sums.bandwidth()
 
     @property
     def kernel(self) -> str:
@@ -149,7 +184,7 @@ class Field:
         >>> vf.Field([0.0], bandwidth=1).density([100.0], log=True).round(3)
         array([-5000.919])
         """
-        method = self._core.log_density if log else self._core.density
+        method = self._sums.log_density if log else self._sums.density
         return with_progress(progress, "density", partial(method, self._queries(queries)))
 
     def grid(
@@ -175,7 +210,7 @@ class Field:
             raise ValueError(
                 f"bounds has shape {pairs.shape}, but must be one (low, high) an axis."
             )
-        call = partial(self._core.grid, counts.tolist(), None if pairs is None else pairs.tolist())
+        call = partial(self._sums.grid, counts.tolist(), None if pairs is None else pairs.tolist())
         return Grid(*with_progress(progress, "density grid", call))
 
     def gradient(self, queries: ArrayLike | None = None, *, progress: bool = False) -> Floats:
@@ -187,7 +222,7 @@ class Field:
         >>> vf.Field([0.0], bandwidth=1).gradient([1.0]).round(3)
         array([[-0.242]])
         """
-        call = partial(self._core.gradient, self._queries(queries))
+        call = partial(self._sums.gradient, self._queries(queries))
         return with_progress(progress, "gradient", call)
 
     def shift(self, queries: ArrayLike | None = None, *, progress: bool = False) -> Floats:
@@ -213,7 +248,7 @@ class Field:
         >>> vf.Field([0.0], bandwidth=1).vote([[1.0, -2.0]]).round(3)
         array([[ 0.399, -0.798]])
         """
-        call = partial(self._core.vote, as_rows(values, "values"), self._queries(queries))
+        call = partial(self._sums.vote, as_rows(values, "values"), self._queries(queries))
         return with_progress(progress, "vote", call)
 
     def paths(self, starts: ArrayLike | None = None, *, progress: bool = False) -> list[Floats]:
@@ -264,4 +299,4 @@ class Field:
         """
         if not 0 <= operator.index(count) < 2**63:
             raise ValueError(f"count must be a non-negative 64-bit integer, got {count}.")
-        return self._core.sample(count, int(np.random.default_rng(seed).integers(2**63)))
+        return self._sums.sample(count, int(np.random.default_rng(seed).integers(2**63)))

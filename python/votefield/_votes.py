@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats
-from ._field import Field, Grid
+from ._field import Field, Grid, Walls
 
 
 def density(
@@ -17,6 +17,7 @@ def density(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     rtol: float = 1e-6,
+    reflect: Walls | None = None,
     progress: bool = False,
 ) -> Floats:
     """Estimate the density of the points at each query.
@@ -29,7 +30,7 @@ def density(
         The points themselves by default.
     log : bool
         Return the logarithm, which is finite wherever the true density is positive.
-    bandwidth, kernel, weights, rtol
+    bandwidth, kernel, weights, rtol, reflect
         As for :class:`Field`.
     progress : bool
         Show a progress bar.
@@ -45,7 +46,7 @@ def density(
     >>> vf.density([[0, 0], [1, 2], [2, 4]], [[1, 2]], bandwidth=1).round(5)
     array([0.06176])
     """
-    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol)
+    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol, reflect)
     return field.density(queries, log=log, progress=progress)
 
 
@@ -58,6 +59,7 @@ def density_grid(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     rtol: float = 1e-6,
+    reflect: Walls | None = None,
     progress: bool = False,
 ) -> Grid:
     """Estimate the density of the points on evenly spaced nodes.
@@ -70,8 +72,8 @@ def density_grid(
         Nodes along every axis, or along each.
     bounds : array_like, shape (d, 2), optional
         One ``(low, high)`` an axis, ends included. Points outside still vote. The default is the
-        points' range with room for the kernel.
-    bandwidth, kernel, weights, rtol
+        points' range with room for the kernel, up to any walls.
+    bandwidth, kernel, weights, rtol, reflect
         As for :class:`Field`.
     progress : bool
         Show a progress bar.
@@ -88,7 +90,7 @@ def density_grid(
     >>> grid.axes[0], grid.values.round(5)
     (array([-1.,  0.,  1.]), array([0.0807 , 0.13298, 0.0807 ]))
     """
-    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol)
+    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol, reflect)
     return field.grid(shape, bounds=bounds, progress=progress)
 
 
@@ -100,6 +102,7 @@ def density_gradient(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     rtol: float = 1e-6,
+    reflect: Walls | None = None,
     progress: bool = False,
 ) -> Floats:
     """Return the gradient of the density at each query.
@@ -112,7 +115,7 @@ def density_gradient(
         One row is one point.
     queries : array_like, shape (m, d), optional
         The points themselves by default.
-    bandwidth, kernel, weights, rtol
+    bandwidth, kernel, weights, rtol, reflect
         As for :class:`Field`.
     progress : bool
         Show a progress bar.
@@ -128,7 +131,7 @@ def density_gradient(
     array([[ 0.242],
            [-0.242]])
     """
-    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol)
+    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol, reflect)
     return field.gradient(queries, progress=progress)
 
 
@@ -182,6 +185,7 @@ def vote(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     rtol: float = 1e-6,
+    reflect: Walls | None = None,
     progress: bool = False,
 ) -> Floats:
     """Sum the points' values at each query, each times its point's share of the density there.
@@ -196,7 +200,7 @@ def vote(
         Any real numbers; a 1-D array is one column.
     queries : array_like, shape (m, d), optional
         The points themselves by default.
-    bandwidth, kernel, weights, rtol
+    bandwidth, kernel, weights, rtol, reflect
         As for :class:`Field`.
     progress : bool
         Show a progress bar.
@@ -212,5 +216,5 @@ def vote(
     >>> (sums[:, 0] / sums[:, 1]).round(3)
     array([15.])
     """
-    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol)
+    field = Field._for_one_call(points, bandwidth, kernel, weights, rtol, reflect)
     return field.vote(values, queries, progress=progress)

@@ -1,3 +1,5 @@
+#include "voting/density_grid.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,10 +13,8 @@
 #include "voting/row_kernels.hpp"
 
 namespace votefield {
-namespace {
 
 using std::size_t;
-using Axes = std::vector<std::vector<double>>;
 
 Bounds default_bounds(const Field::State& state) {
   const Kernel kernel = state.voters.kernel;
@@ -65,7 +65,6 @@ Axes make_axes(const Field::State& state, const std::vector<std::int64_t>& shape
   return axes;
 }
 
-// Writes the coordinates of the nodes [begin, end), in row-major order.
 void write_nodes(const Axes& axes, size_t begin, size_t end, double* out) {
   const size_t dim = axes.size();
   std::vector<size_t> index(dim);
@@ -76,6 +75,8 @@ void write_nodes(const Axes& axes, size_t begin, size_t end, double* out) {
     for (size_t k = dim; k-- > 0 && ++index[k] == axes[k].size();) index[k] = 0;
   }
 }
+
+namespace {
 
 // A box in the frame's coordinates that holds every node.
 Box box_of_nodes(const Frame& frame, const Axes& axes) {
@@ -206,10 +207,9 @@ void fill_as_queries(const Field& field, Request request, Grid& grid) {
 
 }  // namespace
 
-Grid density_grid(const Field& field, const std::vector<std::int64_t>& shape,
-                  const std::optional<Bounds>& bounds) {
+Grid density_on(const Field& field, Axes axes) {
   const Field::State& state = field.state();
-  Grid grid{{}, make_axes(state, shape, bounds)};
+  Grid grid{{}, std::move(axes)};
   const Request request = state.density_request(Payload::values, Finish::scaled);
   require(
       request.log_scale + std::log(state.voters.total_weight) < 700,
@@ -223,6 +223,11 @@ Grid density_grid(const Field& field, const std::vector<std::int64_t>& shape,
   }
   fill_as_queries(field, request, grid);
   return grid;
+}
+
+Grid density_grid(const Field& field, const std::vector<std::int64_t>& shape,
+                  const std::optional<Bounds>& bounds) {
+  return density_on(field, make_axes(field.state(), shape, bounds));
 }
 
 }  // namespace votefield

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/require.hpp"
+#include "voting/few_pairs.hpp"
 #include "voting/field_state.hpp"
 #include "voting/kernel.hpp"
 
@@ -12,6 +13,9 @@ Points sum_at(const Field& field, const Request& request, PointsView queries) {
   const Field::State& state = field.state();
   std::optional<Cloud> storage;
   const Cloud& cloud = state.adopt(queries, "queries", storage);
+  if (request.payload == Payload::values) {
+    if (auto few = sum_few_pairs(state, queries, request.finish)) return {std::move(*few), 1};
+  }
   Points results{result_vector<double>(queries.count * request.outputs), request.outputs};
   sum_votes(state.voters, request, cloud, state.reuse ? &state.cover(request) : nullptr,
             results.values.data());

@@ -39,10 +39,12 @@ Frame::Frame(const WeightedPoints& points, const Bandwidth& bandwidth, Kernel ke
             " entries, but the points have dimension ", dim, ".");
     set_widths(*widths);
   } else {
-    const Points& given = std::get<Points>(bandwidth);
+    const auto* factor = std::get_if<CholeskyFactor>(&bandwidth);
+    const Points& given = factor ? factor->lower : std::get<Points>(bandwidth);
     require(given.dim == dim && given.values.size() == dim * dim, "bandwidth has shape (",
             given.count(), ", ", given.dim, "), but the points have dimension ", dim, ".");
-    set_matrix(given, points.rows());
+    require_finite(given, "bandwidth");
+    factor ? set_factor(given, points.rows()) : set_matrix(given, points.rows());
   }
   if (!sheared()) remove_offset(points.rows());
 }
@@ -77,7 +79,6 @@ void Frame::set_widths(std::vector<double> widths) {
 void Frame::set_matrix(Points matrix, PointsView rows) {
   constexpr double kAsymmetry = 1e-6;  // lets a matrix computed in float32 through
   const std::size_t dim = matrix.dim;
-  require_finite(matrix, "bandwidth");
   std::vector<double> widths(dim);
   bool diagonal = true;
   for (std::size_t a = 0; a < dim; ++a) {
@@ -103,12 +104,29 @@ void Frame::set_matrix(Points matrix, PointsView rows) {
   require(cholesky.info() == Eigen::Success &&
               (pivots.square() > rounding * given.diagonal().array()).all(),
           "bandwidth is not positive definite.");
-  factor_.resize(dim * dim);
-  inverse_.resize(dim * dim);
-  Eigen::Map<Matrix>(factor_.data(), dim, dim) = cholesky.matrixL();
-  Eigen::Map<Matrix>(inverse_.data(), dim, dim) =
-      cholesky.matrixL().solve(Matrix::Identity(dim, dim));
-  log_determinant_ = pivots.log().sum();
+  std::vector<double> lower(dim * dim);
+  Eigen::Map<Matrix>(lower.data(), dim, dim) = cholesky.matrixL();
+  shear(std::move(lower), rows);
+}
+
+void Frame::set_factor(const Points& lower, PointsView rows) {
+  const std::size_t dim = lower.dim;
+  const Eigen::Map<const Matrix> given(lower.values.data(), dim, dim);
+  require(given.isLowerTriangular(0) && (given.diagonal().array() > 0).all(),
+          "bandwidth's factor must be lower triangular with a positive diagonal.");
+  std::vector<double> widths(dim);
+  for (std::size_t k = 0; k < dim; ++k) widths[k] = given.row(k).stableNorm();
+  set_widths(std::move(widths));
+  if (!given.isDiagonal(0)) shear(lower.values, rows);
+}
+
+void Frame::shear(std::vector<double> lower, PointsView rows) {
+  factor_ = std::move(lower);
+  inverse_.resize(factor_.size());
+  const Eigen::Map<const Matrix> factor(factor_.data(), dim(), dim());
+  Eigen::Map<Matrix>(inverse_.data(), dim(), dim()) =
+      factor.triangularView<Eigen::Lower>().solve(Matrix::Identity(dim(), dim()));
+  log_determinant_ = factor.diagonal().array().log().sum();
   centre_ = typical_point(rows);
   std::ranges::fill(scale_, 1.0);
 }
@@ -117,6 +135,10 @@ Points Frame::matrix() const {
   if (matrix_.dim) return matrix_;
   Points matrix{std::vector<double>(dim() * dim()), dim()};
   for (std::size_t k = 0; k < dim(); ++k) matrix[k][k] = widths_[k] * widths_[k];
+  if (sheared()) {
+    const Eigen::Map<const Matrix> factor(factor_.data(), dim(), dim());
+    Eigen::Map<Matrix>(matrix.values.data(), dim(), dim()) = factor.lazyProduct(factor.transpose());
+  }
   return matrix;
 }
 

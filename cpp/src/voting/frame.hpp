@@ -25,6 +25,8 @@ class Frame {
   Points matrix() const;
   /// The square root of H's diagonal entry.
   double width(std::size_t axis) const;
+  /// L by rows, if sheared.
+  const std::vector<double>& factor() const { return factor_; }
   /// ln det L.
   double log_determinant() const { return log_determinant_; }
 
@@ -44,6 +46,8 @@ class Frame {
  private:
   void set_widths(std::vector<double> widths);
   void set_matrix(Points matrix, PointsView rows);
+  void set_factor(const Points& lower, PointsView rows);
+  void shear(std::vector<double> lower, PointsView rows);
   void remove_offset(PointsView rows);
 
   std::vector<double> widths_, scale_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 
@@ -28,6 +29,12 @@ double log_volume(Kernel kernel, std::size_t dim);
 
 /// Variance of the normalised kernel along any one axis.
 double axis_variance(Kernel kernel, std::size_t dim);
+
+/// ln(exp(a) + exp(b)).
+inline double log_add(double a, double b) {
+  const double high = std::max(a, b), low = std::min(a, b);
+  return std::isinf(low) ? high : high + std::log1p(std::exp(low - high));
+}
 
 /// -ln k(u), for kernels of infinite support.
 inline double decay_at(Kernel kernel, double u) {

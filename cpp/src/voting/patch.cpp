@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/filter.hpp"
 #include "base/parallel.hpp"
@@ -98,15 +99,41 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
   const std::vector<double> taps = stencil_.taps();
   for (size_t channel = 0; channel < request.value_columns; ++channel) {
     grids_.emplace_back(cells_);
-    spread(plan.voters, rows, channel);
+    spread_in_rounds(plan.voters, rows, channel, request.rtol);
     convolve_separable(grids_.back().data(), {layout_.shape, dim}, {input, dim}, {output, dim},
                        taps);
   }
 }
 
+// A long sum of like terms drifts, so at a fine rtol each round of voters gets a fresh grid.
+void Patch::spread_in_rounds(const Region& voters, const VoterRows& rows, size_t channel,
+                             double rtol) {
+  const size_t most = rtol / kRoundingPerVote;
+  std::vector<VoterRows> rounds(1, {rows.points, rows.values, {}});
+  size_t room = most;
+  for (Range range : rows.ranges) {
+    for (; range.size() > room; range.begin += std::exchange(room, most)) {
+      rounds.back().ranges.push_back({range.begin, range.begin + room});
+      rounds.push_back({rows.points, rows.values, {}});
+    }
+    rounds.back().ranges.push_back(range);
+    room -= range.size();
+  }
+  double* grid = grids_.back().data();
+  spread(voters, rounds[0], channel, grid);
+  if (rounds.size() == 1) return;
+  const Buffer<double> more(cells_);
+  for (const VoterRows& round : std::span(rounds).subspan(1)) {
+    spread(voters, round, channel, more.data());
+    parallel_ranges(cells_, 1 << 16, [&](size_t begin, size_t end) {
+      for (size_t cell = begin; cell < end; ++cell) grid[cell] += more[cell];
+    });
+  }
+}
+
 // Voters are dealt to a number of grids that depends on the sizes alone, and threads share a grid
 // by slabs. Each cell thus adds its votes in the same order on any number of threads.
-void Patch::spread(const Region& voters, const VoterRows& rows, size_t channel) {
+void Patch::spread(const Region& voters, const VoterRows& rows, size_t channel, double* grid) {
   constexpr size_t kVotersPerTask = 1 << 13, kMostParts = 8;
   size_t total = 0;
   for (const Range& range : rows.ranges) total += range.size();
@@ -124,7 +151,6 @@ void Patch::spread(const Region& voters, const VoterRows& rows, size_t channel) 
   Strided values = rows.values;
   if (values.data) values.data += channel * values.column_step;
 
-  double* grid = grids_.back().data();
   const size_t in_place = layout.spacing == 1;
   const Buffer<double> others((parts - in_place) * size);
   parallel_for(parts * slabs, [&](size_t task, size_t) {

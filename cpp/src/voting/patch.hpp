@@ -34,6 +34,9 @@ struct VoterRows {
 /// its error bound meets the request.
 class Patch {
  public:
+  /// The share of rtol that each addition to a cell is charged.
+  static constexpr double kRoundingPerVote = 4e-16;
+
   Patch(const PatchPlan& plan, const Voters& voters, const Request& request, const VoterRows& rows);
 
   /// Errors of the stencil that a request needs if sums of at least `least_share` of the total
@@ -60,7 +63,9 @@ class Patch {
   double least_sum(const Request& request, double total) const;
 
  private:
-  void spread(const Region& voters, const VoterRows& rows, std::size_t channel);
+  void spread_in_rounds(const Region& voters, const VoterRows& rows, std::size_t channel,
+                        double rtol);
+  void spread(const Region& voters, const VoterRows& rows, std::size_t channel, double* grid);
   bool gradient_passes(const Request& request, const double* channels) const;
 
   Region region_;

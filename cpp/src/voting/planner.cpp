@@ -97,8 +97,8 @@ Region region_of(const Box& box) {
 }
 
 bool Planner::worth_planning(const Voters& voters, const Request& request, double queries) {
-  // Each cell adds up its voters one by one, and that rounding must stay small beside rtol.
-  const double rounding = std::max(1e-12, voters.count() * 1e-16);
+  // Each cell adds up its voters in rounds, and that rounding must stay small beside rtol.
+  const double rounding = std::max(1e-12, std::sqrt(voters.count()) * Patch::kRoundingPerVote);
   return voters.kernel == Kernel::gaussian && voters.dim() <= kMaxGridDim &&
          request.rtol >= rounding && engine_choice != EngineChoice::tiles &&
          (forced() ||

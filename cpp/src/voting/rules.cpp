@@ -1,9 +1,11 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/parallel.hpp"
 #include "base/require.hpp"
+#include "voting/fitted_rules.hpp"
 #include "voting/kernel.hpp"
 #include "voting/row_kernels.hpp"
 #include "voting/weighted_points.hpp"
@@ -50,30 +52,48 @@ Matrix biased_covariance(const WeightedPoints& points) {
   }
 }
 
-void require_spread(const Matrix& covariance) {
+bool spans_every_direction(const Matrix& covariance) {
   constexpr double kLeastUnexplainedVariance = 1e-12;
-  const Eigen::Index dim = covariance.rows();
-  for (Eigen::Index k = 0; k < dim; ++k) {
+  const Eigen::LLT<Matrix> cholesky(covariance);
+  const auto unexplained = cholesky.matrixLLT().diagonal().array().square();
+  return cholesky.info() == Eigen::Success &&
+         (unexplained > kLeastUnexplainedVariance * covariance.diagonal().array()).all();
+}
+
+void require_spread(const Matrix& covariance) {
+  for (Eigen::Index k = 0; k < covariance.rows(); ++k) {
     require(covariance(k, k) > 0, "points has no spread along axis ", k,
             ", so a rule cannot choose a bandwidth. Give one as a number.");
   }
-  const Eigen::LLT<Matrix> cholesky(covariance);
-  const auto unexplained = cholesky.matrixLLT().diagonal().array().square();
-  require(cholesky.info() == Eigen::Success &&
-              (unexplained > kLeastUnexplainedVariance * covariance.diagonal().array()).all(),
+  require(spans_every_direction(covariance),
           "points has no spread in some direction (the points are collinear, or one column follows "
           "from the others), so a rule cannot choose a bandwidth. Give one as a number.");
 }
 
+constexpr double kLeastEffectiveCount = 1 + 1e-9;
+
 }  // namespace
 
 Rule rule_named(std::string_view name) {
-  require(name == "scott" || name == "silverman", "bandwidth rule '", name,
-          "' is unknown. Use scott or silverman.");
-  return name == "scott" ? Rule::scott : Rule::silverman;
+  constexpr std::array<std::string_view, 4> kNames = {"scott", "silverman", "plugin", "likelihood"};
+  const auto found = std::ranges::find(kNames, name);
+  require(found != kNames.end(), "bandwidth rule '", name,
+          "' is unknown. Use scott, silverman, plugin or likelihood.");
+  return static_cast<Rule>(found - kNames.begin());
 }
 
-Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel) {
+double effective_count(const WeightedPoints& points) {
+  if (points.weights.empty()) return points.total_weight;
+  const Eigen::Map<const Eigen::VectorXd> weights(points.weights.data(), points.weights.size());
+  return points.total_weight * points.total_weight / weights.squaredNorm();
+}
+
+bool has_spread(const WeightedPoints& points) {
+  return points.rows().count > points.all.dim && effective_count(points) > kLeastEffectiveCount &&
+         spans_every_direction(biased_covariance(points));
+}
+
+Points checked_covariance(const WeightedPoints& points) {
   const std::size_t count = points.rows().count, dim = points.all.dim;
   if (count <= dim) {
     require_finite(points.all, "points");
@@ -91,19 +111,25 @@ Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel) {
   }
   require_spread(covariance);
 
-  double effective = count;
-  if (!points.weights.empty()) {
-    const Eigen::Map<const Eigen::VectorXd> weights(points.weights.data(), count);
-    effective = points.total_weight * points.total_weight / weights.squaredNorm();
-    require(effective > 1 + 1e-9,
-            "weights put nearly everything on one point, which leaves no spread for a rule to "
-            "choose a bandwidth from. Give one as a number.");
-  }
-  const double size = rule == Rule::scott ? effective : effective * (dim + 2) / 4;
-  const double factor =
-      std::pow(size, -2.0 / (dim + 4)) * effective / (effective - 1) / axis_variance(kernel, dim);
+  const double effective = effective_count(points);
+  require(effective > kLeastEffectiveCount,
+          "weights put nearly everything on one point, which leaves no spread for a rule to "
+          "choose a bandwidth from. Give one as a number.");
   Points matrix{std::vector<double>(dim * dim), dim};
-  Eigen::Map<Matrix>(matrix.values.data(), dim, dim) = factor * covariance;
+  Eigen::Map<Matrix>(matrix.values.data(), dim, dim) = effective / (effective - 1) * covariance;
+  return matrix;
+}
+
+Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel) {
+  const std::size_t dim = points.all.dim;
+  const bool fitted = rule == Rule::plugin || rule == Rule::likelihood;
+  Points matrix = fitted ? fitted_bandwidth(points, rule) : checked_covariance(points);
+  double factor = 1 / axis_variance(kernel, dim);
+  if (!fitted) {
+    const double size = effective_count(points) * (rule == Rule::scott ? 1 : (dim + 2) / 4.0);
+    factor *= std::pow(size, -2.0 / (dim + 4));
+  }
+  for (double& entry : matrix.values) entry *= factor;
   return matrix;
 }
 

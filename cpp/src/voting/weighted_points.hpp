@@ -30,6 +30,14 @@ class WeightedPoints {
   std::optional<Cloud> copy_;
 };
 
+/// The square of the weights' sum over the sum of their squares.
+double effective_count(const WeightedPoints& points);
+
+/// Whether a rule can choose a bandwidth: checked_covariance refuses the points otherwise.
+bool has_spread(const WeightedPoints& points);
+/// Weighted and unbiased.
+Points checked_covariance(const WeightedPoints& points);
+
 Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel);
 
 }  // namespace votefield
