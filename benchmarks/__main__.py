@@ -16,6 +16,9 @@ SUITES = [
     "matching",
     "motion",
     "structure",
+    "bandwidths",
+    "dropin_density",
+    "dropin_mean_shift",
 ]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)

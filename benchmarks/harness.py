@@ -13,10 +13,14 @@ COLUMNS = ("Work", "Rival", "Ours", "Theirs", "Ratio", "Goal", "Error", "Theirs"
 
 @dataclass
 class Entry:
-    """One side of a contest. `error` scores what `run` returns."""
+    """One side of a contest. `error` scores what `run` returns.
+
+    A very slow `run` does only a `share` of the work, and its time is scaled up.
+    """
 
     run: Callable[[], Any]
     error: Callable[[Any], float] | None = None
+    share: float = 1
 
 
 @dataclass
@@ -56,10 +60,13 @@ def median_seconds(run: Callable[[], Any], budget: float = 0.7) -> float:
 
 
 def _measure(entry: Entry) -> tuple[float, str, str]:
+    start = time.perf_counter()
     result, megabytes = run_with_peak_memory(entry.run)
+    first = time.perf_counter() - start
     error = f"{entry.error(result):.2g}" if entry.error else ""
     del result
-    return median_seconds(entry.run), error, f"{megabytes:.0f}"
+    seconds = first if first > 5 else median_seconds(entry.run)
+    return seconds / entry.share, error, f"{megabytes:.0f}"
 
 
 def format_seconds(seconds: float) -> str:

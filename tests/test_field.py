@@ -103,6 +103,9 @@ def test_docstring_examples_run(name):
         "docs/matching.md",
         "docs/motion.md",
         "docs/structure.md",
+        "docs/drop-ins.md",
+        "docs/mean-shift.md",
+        "docs/segmentation.md",
     ],
 )
 def test_examples_in_the_docs_run(page):

@@ -14,6 +14,7 @@ NUMERICAL = [
     "test_accuracy.py",
     "test_known_answers.py",
     "test_bandwidth.py",
+    "test_flat_shift.py",
     "test_mean_shift.py",
     "test_smooth.py",
     "test_segment.py",

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 import votefield as vf
 from tests.datasets import heavy_tails, mixture
 from votefield import _core
+from votefield.sklearn import MeanShift, estimate_bandwidth
 
 
 def run_script(script):
@@ -111,6 +112,10 @@ LONG_CALLS = {
     "gradient": lambda points: vf.density_gradient(points, bandwidth=2),
     "grid": lambda points: vf.density_grid(points[:, :3], 100, kernel="exponential"),
     "mean shift": lambda points: vf.mean_shift(points, bandwidth=1),
+    "flat mean shift": lambda points: MeanShift(bandwidth=2).fit(points),
+    "estimate_bandwidth": estimate_bandwidth,
+    "likelihood": lambda points: vf.select_bandwidth(points, "likelihood"),
+    "walls": lambda points: vf.density(abs(points[:9000]), reflect=(0, 6), bandwidth=2),
     "blurring": lambda points: vf.mean_shift(points, bandwidth=1, blurring=True),
     "paths": lambda points: vf.Field(points, bandwidth=1).paths(),
     "smooth": lambda points: vf.smooth(points.reshape(1800, -1), spatial_bandwidth=300),

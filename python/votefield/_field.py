@@ -12,21 +12,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Floats, as_bandwidth, as_floats, as_rows, as_weights
 from ._runtime import with_progress
-
-
-Walls = ArrayLike | Sequence[float | None] | Sequence[Sequence[float | None]]
-
-
-def _as_walls(given: Walls | None, dim: int) -> list[list[float]] | None:
-    """Return one [low, high] an axis, infinite where there is no wall."""
-    if given is None:
-        return None
-    ends = np.array(given, dtype=object)
-    if ends.ndim not in (1, 2) or ends.shape[-1] != 2:
-        raise ValueError(f"reflect must be one (low, high), or one an axis, got {given!r}.")
-    pairs = as_floats(np.where(np.equal(ends, np.array(None)), [-np.inf, np.inf], ends), "reflect")
-    walls: list[list[float]] = [pairs.tolist()] * dim if pairs.ndim == 1 else pairs.tolist()
-    return walls
+from ._walls import Walls, as_walls
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +113,7 @@ class Field:
             self._rtol = float(rtol)
         except (TypeError, ValueError):
             raise ValueError(f"rtol must be a number, got {rtol!r}.") from None
-        self._walls = _as_walls(reflect, self._points.shape[1])
+        self._walls = as_walls(reflect, self._points.shape[1])
         given = self._points, self._bandwidth, self._kernel, self._weights, self._rtol, reuse
         self._sums = (
             _core.Field(*given)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats
-from ._field import Field, Grid, Walls
+from ._field import Field, Grid
+from ._walls import Walls
 
 
 def density(

@@ -52,7 +52,7 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_prepared"}
 
-    def _density(self, factor: Floats) -> ExactDensity:
+    def _density(self, factor: NDArray[Any]) -> ExactDensity:
         # Programs change these attributes, even in place, and SciPy reads them at every call.
         sources = self.dataset, self.weights, factor
         prepared = self._prepared
@@ -74,7 +74,7 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
         if points.ndim != 2:
             raise ValueError(f"points has shape {points.shape}, but must be (d, m).")
         values = self._density(self.cho_cov).at(as_floats(points.T, "points"), log=log)
-        return values.astype(np.promote_types(self.covariance.dtype, points.dtype), copy=False)
+        return values.astype(np.common_type(self.covariance, points), copy=False)
 
     def evaluate(self, points: ArrayLike) -> NDArray[Any]:
         """Return the density at each column of `points`, which is (d, m), or (d,) for one.
@@ -83,7 +83,7 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
         --------
         >>> from votefield.scipy import gaussian_kde
         >>> gaussian_kde([[0, 1, 0, 1], [0, 0, 1, 1]]).evaluate([0.5, 0.5]).round(4)
-        array([0.2304])
+        array([0.2305])
         """
         return self._evaluate(points, log=False)
 
@@ -123,7 +123,7 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
         --------
         >>> from votefield.scipy import gaussian_kde
         >>> gaussian_kde([[0, 1, 0, 1], [0, 0, 1, 1]]).marginal(0)(0.5).round(4)
-        array([0.48])
+        array([0.4801])
         """
         found: gaussian_kde = super().marginal(dimensions)
         found.__class__ = gaussian_kde

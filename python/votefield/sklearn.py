@@ -84,7 +84,9 @@ def _bins(points: Floats, size: float, least: int) -> tuple[Floats, Floats] | tu
     seeds, fallbacks = _core.bin_seeds(points, size, least, as_float32)
     if len(seeds) < len(points):
         return seeds, fallbacks
-    message = f"Binning data failed: at bin_size={size:g} no two points share a bin, so all are seeds."
+    message = (
+        f"Binning data failed: at bin_size={size:g} no two points share a bin, so all are seeds."
+    )
     warnings.warn(message, stacklevel=3)
     return None, None
 
@@ -201,7 +203,7 @@ class KernelDensity(neighbors.KernelDensity):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Keep the rows of `X`, each with its non-negative `sample_weight`. `y` is ignored."""
         for name in "tree_", "_density":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._validate_params()
         self._choose_algorithm(self.algorithm, self.metric)
         self._points = as_floats(_validated(self, X, reset=True), "X", copy=True)

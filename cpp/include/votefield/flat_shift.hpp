@@ -18,7 +18,8 @@ struct Seeds {
 };
 
 /// The centres of the cells of side `size` that hold at least `least_count` points, in the order of
-/// their first points. Each falls back on its cell's most central point. `as_floats` rounds the
+/// their first points. One that is more than `size` from all points
+/// falls back on its cell's most central point. `as_floats` rounds the
 /// centres to float32, as scikit-learn does, unless that would move them by much of a cell.
 Seeds bin_seeds(PointsView points, double size, std::size_t least_count = 1,
                 bool as_floats = false);

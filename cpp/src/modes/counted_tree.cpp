@@ -26,6 +26,15 @@ Cloud measurable(PointsView rows, const char* name) {
   return cloud;
 }
 
+void require_radius(double radius, const Cloud& points, const char* name) {
+  constexpr double kLargest = 1e150, kFinest = 1e-100;
+  const double magnitude =
+      std::max(-std::ranges::min(points.box.low), std::ranges::max(points.box.high));
+  const double least = std::max(magnitude * kFinest, 1 / kLargest);
+  require(radius >= least && radius <= kLargest, name, " must be from ", least, " to ", kLargest,
+          " for these points, got ", radius, ".");
+}
+
 CountedTree::CountedTree(const Cloud& cloud)
     : tree(cloud, std::vector(cloud.rows.dim, 1.0)), counts(tree.collect({}, 1)) {}
 

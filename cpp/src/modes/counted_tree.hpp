@@ -11,6 +11,9 @@ namespace votefield {
 /// Checks the argument `name`: it has rows, and their squared distances cannot overflow.
 Cloud measurable(PointsView rows, const char* name);
 
+/// Checks the argument `name`: its square and the points divided by it stay in range.
+void require_radius(double radius, const Cloud& points, const char* name);
+
 inline double squared_distance(const double* a, const double* b, std::size_t dim) {
   double u = 0;
   for (std::size_t k = 0; k < dim; ++k) u += (a[k] - b[k]) * (a[k] - b[k]);

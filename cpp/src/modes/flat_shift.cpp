@@ -17,15 +17,6 @@ namespace {
 
 using std::size_t;
 
-void require_radius(double radius, const Cloud& points, const char* name) {
-  constexpr double kLargest = 1e150, kFinest = 1e-100;
-  const double magnitude =
-      std::max(-std::ranges::min(points.box.low), std::ranges::max(points.box.high));
-  const double least = std::max(magnitude * kFinest, 1 / kLargest);
-  require(radius >= least && radius <= kLargest, name, " must be from ", least, " to ", kLargest,
-          " for these points, got ", radius, ".");
-}
-
 void append(Points& rows, const double* row) {
   rows.values.insert(rows.values.end(), row, row + rows.dim);
 }
@@ -159,43 +150,6 @@ Seeds checked_seeds(const std::optional<Seeds>& given, const CountedTree& points
 }
 
 }  // namespace
-
-Seeds bin_seeds(PointsView points, double size, size_t least_count, bool as_floats) {
-  require_radius(size, measurable(points, "points"), "the bin size");
-  const size_t dim = points.dim;
-  const Buffer<double> cells(points.count * dim), offsets(points.count);
-  parallel_ranges(points.count, ceil_div(1 << 15, dim), [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      double u = 0;
-      for (size_t k = 0; k < dim; ++k) {
-        const double position = points[row][k] / size, cell = nearest_cell(position);
-        cells[row * dim + k] = cell;
-        u += (position - cell) * (position - cell);
-      }
-      offsets[row] = u;
-    }
-  });
-  const RowGroups bins = group_equal_rows({cells.data(), points.count, dim});
-  std::vector<std::uint32_t> counts(bins.first_row.size()), central = bins.first_row;
-  for (size_t row = 0; row < points.count; ++row) {
-    const size_t bin = bins.group_of_row[row];
-    ++counts[bin];
-    if (offsets[row] < offsets[central[bin]]) central[bin] = row;
-  }
-
-  as_floats = as_floats && size > 1e-30 && size < 1e30;
-  Seeds seeds{{{}, dim}, {{}, dim}};
-  for (size_t bin = 0; bin < counts.size(); ++bin) {
-    if (counts[bin] < least_count) continue;
-    for (const double cell : std::span(&cells[central[bin] * dim], dim)) {
-      const bool rounded = as_floats && std::abs(cell) < 0x1p21;
-      seeds.starts.values.push_back(rounded ? static_cast<float>(cell) * static_cast<float>(size)
-                                            : cell * size);
-    }
-    append(seeds.fallbacks, points[central[bin]]);
-  }
-  return seeds;
-}
 
 FlatClusters flat_mean_shift(PointsView points, const FlatShiftOptions& options) {
   const Cloud cloud = measurable(points, "points");

@@ -57,6 +57,28 @@ void label_below(const CountedTree& points, size_t index, PointsView centres,
   }
 }
 
+std::vector<std::int64_t> compare_with_all(PointsView points, PointsView centres) {
+  constexpr size_t kBlock = BallKernels::kPadding;
+  Candidates all(centres.count);
+  std::iota(all.begin(), all.end(), 0);
+  auto labels = result_vector<std::int64_t>(points.count);
+  const size_t grain = kBlock * ceil_div(1 << 14, (centres.count + 16) * centres.dim);
+  parallel_ranges(points.count, grain, [&](size_t begin, size_t end) {
+    std::vector<double> columns(kBlock * points.dim);
+    std::uint32_t found[kBlock];
+    for (size_t first = begin; first < end; first += kBlock) {
+      const size_t size = std::min(kBlock, end - first);
+      for (size_t k = 0; k < points.dim; ++k) {
+        for (size_t i = 0; i < size; ++i) columns[k * kBlock + i] = points[first + i][k];
+      }
+      ball_kernels().label({columns.data(), nullptr, kBlock, points.dim}, {0, size}, centres.data,
+                           all.data(), all.size(), found);
+      std::copy_n(found, size, &labels[first]);
+    }
+  });
+  return labels;
+}
+
 }  // namespace
 
 std::vector<std::int64_t> nearest_centres(const CountedTree& points, PointsView centres) {
@@ -80,7 +102,11 @@ std::vector<std::int64_t> nearest_centres(PointsView points, PointsView centres)
   require(points.dim == centres.dim, "points has dimension ", points.dim,
           ", but the centres have dimension ", centres.dim, ".");
   measurable(centres, "centres");
-  return nearest_centres(CountedTree(measurable(points, "points")), centres);
+  const Cloud cloud = measurable(points, "points");
+  // Sorting a point costs about as much as comparing it with so many centres.
+  const size_t sorting = points.dim <= Tree::kFewDimensions ? 128 : 1024;
+  return centres.count <= sorting ? compare_with_all(points, centres)
+                                  : nearest_centres(CountedTree(cloud), centres);
 }
 
 }  // namespace votefield

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/progress.hpp"
+#include "voting/binned_gaps.hpp"
 #include "voting/frame.hpp"
 #include "voting/observations.hpp"
 #include "voting/pair_sums.hpp"
@@ -22,25 +23,36 @@ using std::size_t;
 using std::numbers::ln2;
 using Matrix = Eigen::MatrixXd;
 
-// As PairSums::log_mean_vote.
-using MeanVote = std::function<double(double)>;
+// PairSums::log_mean_vote at the first width. Calls that share the second, which is near the first,
+// must err alike, since their differences are taken.
+using MeanVote = std::function<double(double, double)>;
 
 // The best h for normal data of unit variance.
 double normal_width(double count, double dim) {
   return std::pow(count * (dim + 2) / 4, -1 / (dim + 4));
 }
 
-// The deviation that the quartiles suggest, if it is less than the true one, which is 1.
-double robust_deviation(PointsView points, std::span<const double> weights) {
+Cloud whiten(const WeightedPoints& points, const Points& covariance) {
+  const Frame frame(points, covariance, Kernel::gaussian);
+  return Cloud(points.rows().count, frame.dim(), [&](size_t begin, size_t end, double* out) {
+    frame.enter({points.rows()[begin], end - begin, frame.dim()}, out);
+    for (size_t row = begin; row < end; ++row) {
+      for (const double scale : frame.scale()) *out++ *= scale;
+    }
+  });
+}
+
+// The deviation of normal data with the points' quartiles. Infinite if those coincide on an axis.
+double quartile_deviation(PointsView points, std::span<const double> weights) {
   constexpr double kNormalQuartiles = 1.349;
   const RowSample drawn(points.count, weights, 2048);
   double log_sum = 0;
   for (size_t k = 0; k < points.dim; ++k) {
     const Quantiles sample(points, drawn, k);
     const double spread = (sample.at(0.75) - sample.at(0.25)) / kNormalQuartiles;
-    if (spread > 0) log_sum += std::log(spread);
+    log_sum += spread > 0 ? std::log(spread) : HUGE_VAL;
   }
-  return std::min(1.0, std::exp(log_sum / points.dim));
+  return std::exp(log_sum / points.dim);
 }
 
 // The roughness of order r is the size of the mean, over all pairs, of the r-th power of the
@@ -56,7 +68,7 @@ double log_roughness(const MeanVote& pairs, double dim, double g, int order) {
   double logs[4] = {}, y[4] = {};
   for (int i = 0; i <= order; ++i) {
     const double t = 1 + (i - order / 2.0) * kStep;
-    logs[i] = pairs(g * std::sqrt(t)) - power * std::log(t);
+    logs[i] = pairs(g * std::sqrt(t), g) - power * std::log(t);
     y[i] = std::exp((logs[0] - logs[i]) / power);
   }
   // y at t, and its derivatives over that
@@ -107,23 +119,22 @@ double solve_plugin(const MeanVote& pairs, double count, double dim, double devi
   return std::exp(log_h + miss / slope);
 }
 
-double plugin_width(const PairSums& pairs, double count, double dim, double deviation) {
-  constexpr double kWidestPilots = 4;
+double plugin_width(const MeanVote& pairs, double count, double dim, double deviation) {
+  constexpr double kWidestPilots = 8;
   constexpr int kMostRounds = 24;
   Progress progress(1);
   // The more dimensions, the more own votes outweigh the bias that they are to cancel: in eight, h
   // is a fifth too small. So beyond a line, the rule is corrected by its error on normal data.
-  const auto normal_pairs = [&](double h) {
+  const auto normal_pairs = [&](double h, double) {
     return std::log((1 + (count - 1) * std::pow(1 + 2 / (h * h), -dim / 2)) / count);
   };
   const double normal = normal_width(count, dim);
   const double correction = dim > 1 ? normal / solve_plugin(normal_pairs, count, dim, 1) : 1;
   // Pilots made for the whole spread cannot see into narrow lumps that lie far apart. Where h shows
   // that they were far too wide, they are made again for the detail that it found.
-  const auto own_pairs = [&](double h) { return pairs.log_mean_vote(h); };
   for (int round = 1;; ++round) {
     progress.next(0.7 * std::pow(0.3, round - 1));
-    const double h = correction * solve_plugin(own_pairs, count, dim, deviation);
+    const double h = correction * solve_plugin(pairs, count, dim, deviation);
     if (kWidestPilots * h / normal >= deviation || round == kMostRounds) return h;
     deviation = h / normal;
   }
@@ -193,21 +204,21 @@ Points fitted_bandwidth(const WeightedPoints& given, Rule rule) {
   const WeightedPoints& points = observations.points();
   Points matrix = checked_covariance(points);
   const size_t dim = matrix.dim;
-  const Frame frame(points, matrix, Kernel::gaussian);
-  const Cloud whitened(points.rows().count, dim, [&](size_t begin, size_t end, double* out) {
-    frame.enter({points.rows()[begin], end - begin, dim}, out);
-    for (size_t row = begin; row < end; ++row) {
-      for (const double scale : frame.scale()) *out++ *= scale;
-    }
-  });
+  // A line needs no copy: its own deviation is the unit.
+  const Cloud whitened = dim == 1 ? Cloud(points.rows()) : whiten(points, matrix);
+  const double unit = dim == 1 ? std::sqrt(matrix[0][0]) : 1;
 
   const double count = effective_count(points);
   // The more points, the finer the differences that decide.
   const PairSums pairs(whitened.rows, points.weights, 1e-5 * std::pow(count, -4.0 / (dim + 5)));
-  const double deviation = robust_deviation(whitened.rows, points.weights);
+  BinnedGaps gaps(whitened, points.weights);
+  const auto mean_vote = [&](double h, double near) {
+    return gaps.prepare(near * unit) ? gaps.log_mean_vote(h * unit) : pairs.log_mean_vote(h * unit);
+  };
+  const double deviation = std::min(1.0, quartile_deviation(whitened.rows, points.weights) / unit);
   const double h = rule == Rule::plugin
-                       ? plugin_width(pairs, count, dim, deviation)
-                       : likeliest_width(pairs, deviation * normal_width(count, dim));
+                       ? plugin_width(mean_vote, count, dim, deviation)
+                       : likeliest_width(pairs, deviation * normal_width(count, dim) * unit) / unit;
   for (double& entry : matrix.values) entry *= h * h;
   cover_steps(matrix, observations.steps());
   return matrix;

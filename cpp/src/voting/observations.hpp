@@ -13,7 +13,7 @@ namespace votefield {
 class Observations {
  public:
   /// Borrows the points, which must be finite.
-  explicit Observations(const WeightedPoints& points);
+  explicit Observations(const WeightedPoints& given);
 
   const WeightedPoints& points() const { return changed_ ? *changed_ : given_; }
   /// The step to which each axis is rounded, or zero.

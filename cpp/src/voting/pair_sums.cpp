@@ -50,7 +50,8 @@ double add_up(size_t count, const Term& term) {
 PairSums::PairSums(PointsView points, std::span<const double> weights, double rtol)
     : points_(points), weights_(weights), rtol_(rtol) {
   constexpr size_t kReceivers = 2048;
-  total_weight_ = receiver_weight_ = add_up(points.count, [&](size_t row) { return weight(row); });
+  total_weight_ = weights.empty() ? points.count : std::reduce(weights.begin(), weights.end());
+  receiver_weight_ = total_weight_;
   // Up to twice as many cost no more, since each pair is then computed once.
   if (points.dim <= kMaxGridDim || points.count <= 2 * kReceivers) return;
   drawn_.emplace(points.count, weights, kReceivers);
