@@ -43,7 +43,9 @@ def sheather_jones(x):
     return optimize.brentq(miss, 0.01 * scale, 2 * scale, rtol=1e-4)
 
 
-@pytest.mark.parametrize("x", [normal(40), normal(400), mixture(400, 1)[:, 0], normal(400) ** 2])
+@pytest.mark.parametrize(
+    "x", [normal(40), normal(400), normal(400) + np.arange(400) % 2 * 5, abs(normal(400))]
+)
 def test_plugin_is_sheather_and_joness_on_a_line(x):
     assert width(x, "plugin") == pytest.approx(sheather_jones(x), rel=0.02)
 
@@ -97,6 +99,7 @@ SPOILERS = {
     "a third zeros": lambda x, rng: np.r_[x, 0 * x[::2]],
     "rounded, a third zeros": lambda x, rng: np.r_[x.round(2), 0 * x[::2]],
     "a fifth marked as missing": lambda x, rng: np.r_[x, 0 * x[::4] - 9999],
+    "a few zeros": lambda x, rng: np.r_[x, 0 * x[::25]],
     "a far outlier": lambda x, rng: np.r_[x, x[:1] + 1e12],
 }
 

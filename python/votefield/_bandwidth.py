@@ -48,7 +48,7 @@ def select_bandwidth(
     array([[4690.4]])
     >>> lumps = np.random.default_rng(0).normal([0, 20], 1, (500, 2)).ravel()
     >>> [round(vf.select_bandwidth(lumps, rule).item() ** 0.5, 1) for rule in ("scott", "plugin")]
-    [2.5, 0.4]
+    [2.5, 0.3]
     """
     rows, by_row = as_rows(points, "points"), as_weights(weights)
     call = partial(_core.select_bandwidth, rows, str(method), str(kernel), by_row)

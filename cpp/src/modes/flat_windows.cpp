@@ -37,10 +37,9 @@ size_t find_middle(PointsView queries, Rows rows, double* middle) {
 
 // Parts the rows at `middle` along an axis, and returns the size of the first part.
 size_t part(PointsView queries, Rows rows, size_t axis, double middle) {
-  const auto upper =
-      std::ranges::partition(rows, [&](size_t row) { return queries[row][axis] < middle; });
-  return upper.empty() || upper.size() == rows.size() ? rows.size() / 2
-                                                      : rows.size() - upper.size();
+  const auto below = [&](size_t row) { return queries[row][axis] < middle; };
+  const size_t first = std::partition(rows.begin(), rows.end(), below) - rows.begin();
+  return first == 0 || first == rows.size() ? rows.size() / 2 : first;
 }
 
 // Puts near queries side by side in `order`, and returns groups of at most `most` of them.

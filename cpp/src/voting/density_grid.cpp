@@ -65,6 +65,9 @@ Axes make_axes(const Field::State& state, const std::vector<std::int64_t>& shape
   return axes;
 }
 
+namespace {
+
+// Writes the coordinates of the nodes [begin, end), in row-major order.
 void write_nodes(const Axes& axes, size_t begin, size_t end, double* out) {
   const size_t dim = axes.size();
   std::vector<size_t> index(dim);
@@ -75,8 +78,6 @@ void write_nodes(const Axes& axes, size_t begin, size_t end, double* out) {
     for (size_t k = dim; k-- > 0 && ++index[k] == axes[k].size();) index[k] = 0;
   }
 }
-
-namespace {
 
 // A box in the frame's coordinates that holds every node.
 Box box_of_nodes(const Frame& frame, const Axes& axes) {
@@ -182,30 +183,37 @@ double probe_log_largest(const Field& field, const Axes& axes) {
 }
 
 void fill_as_queries(const Field& field, Request request, Grid& grid) {
-  constexpr size_t kValuesAtOnce = 1 << 23;
   const Field::State& state = field.state();
-  const size_t dim = grid.axes.size(), total = grid.values.size();
   if (!has_finite_support(state.voters.kernel)) {
     // Half of the error is relative to each value, and half to the largest.
     request.rtol /= 2;
     const double log_largest = probe_log_largest(field, grid.axes) - request.log_scale;
     request.log_floor = std::max(request.log_floor, log_largest + std::log(request.rtol / 2));
   }
-  const size_t batch = ceil_div(kValuesAtOnce, dim);
+  visit_nodes(grid.axes, [&](size_t first, PointsView nodes) {
+    double* out = &grid.values[first];
+    sum_votes(state.voters, request, state.frame.adopt(nodes, "bounds"), nullptr, out);
+    for (size_t i = 0; i < nodes.count; ++i) out[i] = std::max(out[i], 0.0);
+  });
+}
+
+}  // namespace
+
+void visit_nodes(const Axes& axes, const std::function<void(size_t, PointsView)>& use) {
+  constexpr size_t kValuesAtOnce = 1 << 23;
+  const size_t batch = ceil_div(kValuesAtOnce, axes.size());
+  size_t total = 1;
+  for (const auto& axis : axes) total *= axis.size();
   Progress progress(total);
   for (size_t first = 0; first < total; first += batch) {
     const size_t count = std::min(batch, total - first);
     progress.next(count);
-    const Cloud nodes(count, dim, [&](size_t begin, size_t end, double* out) {
-      write_nodes(grid.axes, first + begin, first + end, out);
+    const Cloud nodes(count, axes.size(), [&](size_t begin, size_t end, double* out) {
+      write_nodes(axes, first + begin, first + end, out);
     });
-    double* out = &grid.values[first];
-    sum_votes(state.voters, request, state.frame.adopt(nodes.rows, "bounds"), nullptr, out);
-    for (size_t i = 0; i < count; ++i) out[i] = std::max(out[i], 0.0);
+    use(first, nodes.rows);
   }
 }
-
-}  // namespace
 
 Grid density_on(const Field& field, Axes axes) {
   const Field::State& state = field.state();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "votefield/field.hpp"
 
 namespace votefield {
@@ -13,8 +15,8 @@ Bounds default_bounds(const Field::State& state);
 Axes make_axes(const Field::State& state, const std::vector<std::int64_t>& shape,
                const std::optional<Bounds>& given);
 
-/// Writes the coordinates of the nodes [begin, end), in row-major order.
-void write_nodes(const Axes& axes, std::size_t begin, std::size_t end, double* out);
+/// Calls `use(the first one's number, their coordinates)` for batches of nodes, in row-major order.
+void visit_nodes(const Axes& axes, const std::function<void(std::size_t, PointsView)>& use);
 
 Grid density_on(const Field& field, Axes axes);
 

@@ -120,7 +120,7 @@ double solve_plugin(const MeanVote& pairs, double count, double dim, double devi
 }
 
 double plugin_width(const MeanVote& pairs, double count, double dim, double deviation) {
-  constexpr double kWidestPilots = 8;
+  constexpr double kWidestPilots = 3;
   constexpr int kMostRounds = 24;
   Progress progress(1);
   // The more dimensions, the more own votes outweigh the bias that they are to cancel: in eight, h
@@ -130,7 +130,7 @@ double plugin_width(const MeanVote& pairs, double count, double dim, double devi
   };
   const double normal = normal_width(count, dim);
   const double correction = dim > 1 ? normal / solve_plugin(normal_pairs, count, dim, 1) : 1;
-  // Pilots made for the whole spread cannot see into narrow lumps that lie far apart. Where h shows
+  // Pilots made for the whole spread cannot see into much narrower lumps. Where h shows
   // that they were far too wide, they are made again for the detail that it found.
   for (int round = 1;; ++round) {
     progress.next(0.7 * std::pow(0.3, round - 1));

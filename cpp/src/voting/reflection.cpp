@@ -111,20 +111,12 @@ void add_image_sums(const ReflectedField& field, PointsView queries, const Size&
 double log_size_of(double value) { return std::max(std::log(std::abs(value)), kLogOfLeast); }
 
 void add_images_of_nodes(const ReflectedField& field, Grid& grid) {
-  constexpr size_t kNodesAtOnce = 1 << 20;
-  const size_t dim = grid.axes.size(), total = grid.values.size();
   const double log_largest = log_size_of(std::ranges::max(grid.values));
-  Progress progress(total);
-  for (size_t first = 0; first < total; first += kNodesAtOnce) {
-    const size_t count = std::min(kNodesAtOnce, total - first);
-    progress.next(count);
-    const Cloud nodes(count, dim, [&](size_t begin, size_t end, double* out) {
-      write_nodes(grid.axes, first + begin, first + end, out);
-    });
+  visit_nodes(grid.axes, [&](size_t first, PointsView nodes) {
     add_image_densities(
-        field, nodes.rows, [&](size_t) { return log_largest; },
+        field, nodes, [&](size_t) { return log_largest; },
         [&](size_t row, double log) { grid.values[first + row] += std::exp(log); });
-  }
+  });
 }
 
 }  // namespace

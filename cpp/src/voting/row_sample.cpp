@@ -57,7 +57,10 @@ double Quantiles::at(double share) const {
 
 size_t Quantiles::ties(double tolerance) const {
   size_t found = 0;
-  for (size_t i = 1; i < values_.size(); ++i) found += values_[i] - values_[i - 1] <= tolerance;
+  for (size_t i = 1, run = 0; i < values_.size(); ++i) {
+    run = values_[i] - values_[i - 1] <= tolerance ? run + 1 : 0;
+    found += run;
+  }
   return found;
 }
 

@@ -34,7 +34,7 @@ class Quantiles {
 
   /// The least value up to which the weights reach this share of their sum.
   double at(double share) const;
-  /// How many values are within `tolerance` of the one before.
+  /// The pairs of equal values, taking those within `tolerance` of the one before as equal to it.
   std::size_t ties(double tolerance) const;
 
  private:
