@@ -39,6 +39,28 @@ def test_docstring_examples_run(module):
     assert tried > 0
 
 
+SWAP_AND_TEST = """
+import sys, pytest, scipy.stats, sklearn.cluster, sklearn.neighbors
+import votefield.scipy, votefield.sklearn
+scipy.stats.gaussian_kde = votefield.scipy.gaussian_kde
+for name in votefield.sklearn.__all__:
+    home = sklearn.neighbors if name == "KernelDensity" else sklearn.cluster
+    setattr(home, name, getattr(votefield.sklearn, name))
+sys.exit(pytest.main(["-q", "--pyargs", *sys.argv[1:]]))
+"""
+
+
+def test_the_originals_own_tests_pass(tmp_path):
+    files = [
+        "scipy.stats.tests.test_kdeoth",
+        "sklearn.cluster.tests.test_mean_shift",
+        "sklearn.neighbors.tests.test_kde",
+    ]
+    command = [sys.executable, "-c", SWAP_AND_TEST, *files]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout[-4000:]
+
+
 def test_the_package_imports_neither_extra():
     script = "import sys, votefield; sys.exit(bool({'scipy', 'sklearn'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -100,6 +122,15 @@ def test_kernel_density_is_scikit_learns(options, weights):
         assert_close(model.sample(9, random_state=3), theirs.sample(9, random_state=3), atol=1e-13)
         assert type(model.tree_) is type(theirs.tree_)
         np.testing.assert_array_equal(model.tree_.data, points)
+
+
+@pytest.mark.parametrize("dim", [2, 3, 4])
+def test_the_cosine_kernel_is_normalised_for_other_metrics_too(dim):
+    points, weights, options = mixture(99, dim), np.arange(99), {"kernel": "cosine", "bandwidth": 2}
+    model = KernelDensity(metric="seuclidean", metric_params={"V": np.ones(dim)}, **options)
+    queries = np.r_[points, points[:1] + 99]
+    found = np.exp(model.fit(points, sample_weight=weights).score_samples(queries))
+    assert_close(found, Exact(points, weights=weights, **options).density(queries), rtol=1e-11)
 
 
 def test_kernel_density_builds_no_tree_and_forgets_an_earlier_fit():

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from sklearn import cluster, neighbors
-from sklearn.utils import check_array, check_random_state, check_scalar
+from sklearn.utils import check_array, check_random_state, check_scalar, gen_batches
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from . import _core
 from ._arrays import Floats, as_floats, as_rows, refuse_masked
 from ._dropin import ExactDensity
+from ._votes import density
 
 __all__ = ["KernelDensity", "MeanShift", "estimate_bandwidth", "get_bin_seeds", "mean_shift"]
 
@@ -249,11 +250,26 @@ class KernelDensity(neighbors.KernelDensity):  # type: ignore[misc]
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return the logarithm of the density at each row of `X`."""
         check_is_fitted(self)
-        if not self._euclidean:
+        if not self._euclidean and self.kernel != "cosine":
             refuse_masked(X, "X")
             return np.asarray(super().score_samples(X))
         queries = as_floats(_validated(self, X, reset=False), "X")
+        if not self._euclidean:
+            return self._score_cosine(queries)
         return self._current_density().at(queries, log=True, rtol=self.rtol)
+
+    def _score_cosine(self, queries: Floats) -> Floats:
+        """Sum the tree's distances, as its own normalisation is wrong or NaN in even dimensions."""
+        h, origin = self.bandwidth_, np.zeros((1, queries.shape[1]))
+        weights = np.ones(len(self._points)) if self._weights is None else self._weights
+        sums = [
+            weights[rows] @ np.sin(np.pi / 2 * np.maximum(1 - gaps / h, 0))
+            for batch in gen_batches(len(queries), 1 + 2**22 // len(weights))
+            for rows, gaps in zip(*self.tree_.query_radius(queries[batch], h, True), strict=True)
+        ]
+        peak = density(origin, bandwidth=h, kernel="cosine", log=True)
+        with np.errstate(divide="ignore"):
+            return np.asarray(peak + np.log(np.divide(sums, weights.sum())))
 
     def sample(
         self, n_samples: int = 1, random_state: int | np.random.RandomState | None = None

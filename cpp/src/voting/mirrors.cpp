@@ -126,7 +126,7 @@ Mirrors::Mirrors(const ReflectedField& field) : walls_(field.walls()), extent_(f
 bool Mirrors::contain(const double* point) const {
   bool inside = true;
   for (size_t k = 0; k < walls_.size(); ++k) {
-    inside &= (point[k] >= walls_[k].first) & (point[k] <= walls_[k].second);
+    inside &= point[k] >= walls_[k].first && point[k] <= walls_[k].second;
   }
   return inside;
 }

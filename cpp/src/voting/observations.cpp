@@ -71,7 +71,7 @@ void Observations::drop_outliers(const Box& fence) {
   const auto inside = [&](const double* point) {
     bool within = true;
     for (size_t k = 0; k < rows.dim; ++k) {
-      within &= (point[k] >= fence.low[k]) & (point[k] <= fence.high[k]);
+      within &= point[k] >= fence.low[k] && point[k] <= fence.high[k];
     }
     return within;
   };

@@ -155,7 +155,8 @@ std::optional<PatchPlan> Planner::price(Region region, double queries, const Reg
         1.5 + 0.12 * dim * stencil.order * vectors +
         kRowCost * misses * std::pow(stencil.order, dim - 1) * std::pow(vectors, 1.5);
     const double pass = kCellCost * (cells > 64 * kCachedCells ? 2 : 1);
-    plan.cost = channels * (kPatchCost + cells * (pass + dim * (pass + taps * kTapCost)) +
+    const double passes = 1 + 2 * std::floor(near_voters * Patch::kRoundingPerVote / request_.rtol);
+    plan.cost = channels * (kPatchCost + cells * (passes * pass + dim * (pass + taps * kTapCost)) +
                             point * (near_voters + gathers * queries * outlook_.visits));
     if (!best || plan.cost < best->cost) best = plan;
   }
