@@ -12,10 +12,20 @@ namespace {
 using std::size_t;
 using std::uint32_t;
 
+// The sum of `terms` over each group, or its size if there are none.
+std::vector<double> group_sums(const RowGroups& groups, std::span<const double> terms) {
+  std::vector<double> sums(groups.first_row.size());
+  for (size_t row = 0; row < groups.group_of_row.size(); ++row) {
+    sums[groups.group_of_row[row]] += terms.empty() ? 1 : terms[row];
+  }
+  return sums;
+}
+
 // The distinct values along one axis, in rising order.
 struct Levels {
-  // Writes each row's level to its row of `ranks`.
-  Levels(PointsView rows, size_t axis, double tolerance, Points& ranks) {
+  // Each row stands `copies` times. Writes its level to its row of `ranks`.
+  Levels(PointsView rows, std::span<const double> copies, size_t axis, double tolerance,
+         Points& ranks) {
     const Cloud column(rows.count, 1, [&](size_t begin, size_t end, double* out) {
       for (size_t row = begin; row < end; ++row) *out++ = rows[row][axis];
     });
@@ -36,7 +46,7 @@ struct Levels {
     for (size_t row = 0; row < rows.count; ++row) {
       const uint32_t level = level_of_group[groups.group_of_row[row]];
       ranks[row][axis] = level;
-      ++counts[level];
+      counts[level] += copies[row];
     }
   }
 
@@ -77,10 +87,8 @@ class Cells {
  public:
   static constexpr uint32_t kNone = ~0u;
 
-  explicit Cells(const Points& ranks)
-      : groups(group_equal_rows(ranks)), copies(groups.first_row.size()), ranks_(ranks) {
-    for (const uint32_t cell : groups.group_of_row) ++copies[cell];
-  }
+  Cells(const Points& ranks, std::span<const double> copies_of_row)
+      : groups(group_equal_rows(ranks)), copies(group_sums(groups, copies_of_row)), ranks_(ranks) {}
 
   size_t size() const { return copies.size(); }
   const double* levels(size_t cell) const { return ranks_[groups.first_row[cell]]; }
@@ -157,34 +165,48 @@ void drop_repeats(Cells& cells, std::span<const Levels> levels, std::span<const 
 }  // namespace
 
 Untied undo_ties(const WeightedPoints& points, std::span<const double> tolerances) {
-  const PointsView rows = points.rows();
-  Untied untied{{{}, rows.dim}, {}, {}};
-  Points ranks{result_vector<double>(rows.count * rows.dim), rows.dim};
-  std::vector<Levels> levels;
-  for (size_t k = 0; k < rows.dim; ++k) {
-    const Levels& along = levels.emplace_back(rows, k, tolerances[k], ranks);
-    untied.steps.push_back(along.values.size() < rows.count ? along.step() : 0);
-  }
-  Cells cells(ranks);
-  std::vector<double> mean_weights(cells.size());
-  for (size_t row = 0; row < points.weights.size(); ++row) {
-    const size_t cell = cells.groups.group_of_row[row];
-    mean_weights[cell] += points.weights[row] / cells.copies[cell];
-  }
-  if (cells.size() < rows.count) drop_repeats(cells, levels, untied.steps);
+  // Only this first grouping reads every row.
+  const size_t count = points.rows().count, dim = points.all.dim;
+  const RowGroups equal = group_equal_rows(points.rows());
+  const std::vector<double> copies = group_sums(equal, {});
+  const Cloud distinct(points.rows(), equal.first_row);
 
-  for (size_t cell = 0; cell < cells.size(); ++cell) {
-    if (cell % 4096 == 0) checkpoint();
-    const double *point = rows[cells.groups.first_row[cell]], *at = cells.levels(cell);
-    const double key = hash_of(rows.dim, [&](size_t k) { return at[k]; }) >> 12;
-    for (size_t copy = 0; copy < cells.copies[cell]; ++copy) {
-      for (size_t k = 0; k < rows.dim; ++k) {
-        const double width = untied.steps[k] > 0 ? levels[k].cell(at[k]) : 0;
-        untied.rows.values.push_back(point[k] + width * (noise(key, copy * rows.dim + k) - 0.5));
-      }
-      if (!points.weights.empty()) untied.weights.push_back(mean_weights[cell]);
-    }
+  Untied untied{{{}, dim}, {}, {}};
+  Points ranks{result_vector<double>(copies.size() * dim), dim};
+  std::vector<Levels> levels;
+  for (size_t k = 0; k < dim; ++k) {
+    const Levels& along = levels.emplace_back(distinct.rows, copies, k, tolerances[k], ranks);
+    untied.steps.push_back(along.values.size() < count ? along.step() : 0);
   }
+  Cells cells(ranks, copies);
+  std::vector<double> mean_weights;
+  if (!points.weights.empty()) {
+    mean_weights = group_sums(cells.groups, group_sums(equal, points.weights));
+    for (size_t cell = 0; cell < cells.size(); ++cell) mean_weights[cell] /= cells.copies[cell];
+  }
+  if (cells.size() < count) drop_repeats(cells, levels, untied.steps);
+
+  std::vector<size_t> starts{0};
+  for (const size_t kept : cells.copies) starts.push_back(starts.back() + kept);
+  untied.rows.values = result_vector<double>(starts.back() * dim);
+  if (!mean_weights.empty()) untied.weights.resize(starts.back());
+  parallel_ranges(cells.size(), std::max<size_t>(1, (cells.size() << 14) / starts.back()),
+                  [&](size_t begin, size_t end) {
+                    for (size_t cell = begin; cell < end; ++cell) {
+                      const double *point = distinct.rows[cells.groups.first_row[cell]],
+                                   *at = cells.levels(cell);
+                      const double key = hash_of(dim, [&](size_t k) { return at[k]; }) >> 12;
+                      const size_t kept = starts[cell + 1] - starts[cell];
+                      double* out = untied.rows[starts[cell]];
+                      for (size_t k = 0; k < dim; ++k) {
+                        const double width = untied.steps[k] > 0 ? levels[k].cell(at[k]) : 0;
+                        for (size_t i = k; i < kept * dim; i += dim)
+                          out[i] = point[k] + width * (noise(key, i) - 0.5);
+                      }
+                      if (!mean_weights.empty())
+                        std::fill_n(&untied.weights[starts[cell]], kept, mean_weights[cell]);
+                    }
+                  });
   return untied;
 }
 
