@@ -168,6 +168,28 @@ def test_nan_is_refused(rule):
         vf.select_bandwidth([0, 1, np.nan, 3], rule)
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("digits", [2, 12])
+@pytest.mark.parametrize("dim", [1, 2])
+def test_the_edge_at_a_wall_is_no_detail(dim, digits, rule):
+    points = np.random.default_rng(0).random((20_000, dim)).round(digits)
+    field = vf.Field(points, bandwidth=rule, reflect=(0, 1))
+    ratios = np.sqrt(np.diag(field.bandwidth)) / width(points, "silverman")
+    assert ((ratios > 0.6) & (ratios < 1.01)).all()
+    np.testing.assert_allclose(field.grid(5).values, 1, atol=0.1 * dim)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("weights", [None, 1.0 + np.arange(4000) % 3])
+def test_between_walls_detail_still_counts(weights, rule):
+    """A lump cut in half by the wall is as smooth as the whole one beside it."""
+    points = np.r_[abs(normal(1333)), 20 + normal(2667, seed=1)]
+    field = vf.Field(points, bandwidth=rule, weights=weights, reflect=(0, None))
+    assert np.sqrt(field.bandwidth[0]) == pytest.approx(width(points[1333:], "silverman"), rel=0.3)
+    far = vf.Field(points, bandwidth=rule, weights=weights, reflect=(-99, 99))
+    np.testing.assert_array_equal(far.bandwidth, vf.select_bandwidth(points, rule, weights=weights))
+
+
 def test_a_pickle_keeps_the_chosen_bandwidth_not_the_rule():
     field = vf.Field(mixture(300, 2), bandwidth="plugin")
     stored = pickle.dumps(field)

@@ -9,7 +9,8 @@ namespace votefield {
 class ReflectedField {
  public:
   /// `walls` has one (low, high) an axis, infinite where there is no wall. The points that have
-  /// weight must lie between them or on them. A bandwidth rule does not see the walls.
+  /// weight must lie between them or on them. In up to three dimensions, Rule::plugin and
+  /// Rule::likelihood allow for the walls.
   ReflectedField(PointsView points, Bounds walls, const FieldOptions& options = {});
 
   PointsView points() const { return open_.points(); }

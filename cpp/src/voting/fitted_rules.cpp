@@ -11,6 +11,7 @@
 #include "base/progress.hpp"
 #include "voting/binned_gaps.hpp"
 #include "voting/frame.hpp"
+#include "voting/mirrored_points.hpp"
 #include "voting/observations.hpp"
 #include "voting/pair_sums.hpp"
 
@@ -32,10 +33,9 @@ double normal_width(double count, double dim) {
   return std::pow(count * (dim + 2) / 4, -1 / (dim + 4));
 }
 
-Cloud whiten(const WeightedPoints& points, const Points& covariance) {
-  const Frame frame(points, covariance, Kernel::gaussian);
-  return Cloud(points.rows().count, frame.dim(), [&](size_t begin, size_t end, double* out) {
-    frame.enter({points.rows()[begin], end - begin, frame.dim()}, out);
+Cloud whiten(PointsView rows, const Frame& frame) {
+  return Cloud(rows.count, frame.dim(), [&](size_t begin, size_t end, double* out) {
+    frame.enter({rows[begin], end - begin, frame.dim()}, out);
     for (size_t row = begin; row < end; ++row) {
       for (const double scale : frame.scale()) *out++ *= scale;
     }
@@ -180,6 +180,19 @@ double likeliest_width(const PairSums& pairs, double start) {
   return std::exp(best.x);
 }
 
+// Without mirror images a rule takes the edge at a wall for detail. Beyond three dimensions they
+// would be too many, and the kernel is too wide to resolve an edge.
+MirroredPoints with_images(const WeightedPoints& points, const Points& covariance,
+                           const Bounds& walls) {
+  const size_t dim = covariance.dim;
+  if (walls.empty() || dim > 3) return {{{}, dim}, {}};
+  // About five of the plug-in rule's widest pilots.
+  const double deviations = 6 * std::pow(effective_count(points), -1.0 / (dim + 8));
+  std::vector<double> reach;
+  for (size_t k = 0; k < dim; ++k) reach.push_back(deviations * std::sqrt(covariance[k][k]));
+  return mirror_points(points, walls, reach);
+}
+
 // Widens H just enough to be half a step wide in every direction. The ripple that rounding leaves
 // in the density is then 1.4%.
 void cover_steps(Points& bandwidth, const std::vector<double>& steps) {
@@ -198,27 +211,36 @@ void cover_steps(Points& bandwidth, const std::vector<double>& steps) {
 
 }  // namespace
 
-Points fitted_bandwidth(const WeightedPoints& given, Rule rule) {
+Points fitted_bandwidth(const WeightedPoints& given, Rule rule, const Bounds& walls) {
   if (!Cloud(given.all).finite) require_finite(given.all, "points");
   const Observations observations(given);
   const WeightedPoints& points = observations.points();
   Points matrix = checked_covariance(points);
   const size_t dim = matrix.dim;
+  const MirroredPoints mirrored = with_images(points, matrix, walls);
+  const bool open = mirrored.rows.values.empty();
+  const PointsView voters = open ? points.rows() : PointsView(mirrored.rows);
   // A line needs no copy: its own deviation is the unit.
-  const Cloud whitened = dim == 1 ? Cloud(points.rows()) : whiten(points, matrix);
+  const Cloud whitened =
+      dim == 1 ? Cloud(voters) : whiten(voters, Frame(points, matrix, Kernel::gaussian));
+  const PointsView inside{whitened.rows.data, points.rows().count, dim};
   const double unit = dim == 1 ? std::sqrt(matrix[0][0]) : 1;
 
   const double count = effective_count(points);
   // The more points, the finer the differences that decide.
-  const PairSums pairs(whitened.rows, points.weights, 1e-5 * std::pow(count, -4.0 / (dim + 5)));
+  const PairSums pairs(whitened.rows, open ? points.weights : mirrored.weights, inside.count,
+                       1e-5 * std::pow(count, -4.0 / (dim + 5)));
   BinnedGaps gaps(whitened, points.weights);
   const auto mean_vote = [&](double h, double near) {
-    return gaps.prepare(near * unit) ? gaps.log_mean_vote(h * unit) : pairs.log_mean_vote(h * unit);
+    return open && gaps.prepare(near * unit) ? gaps.log_mean_vote(h * unit)
+                                             : pairs.log_mean_vote(h * unit);
   };
-  const double deviation = std::min(1.0, quartile_deviation(whitened.rows, points.weights) / unit);
-  const double h = rule == Rule::plugin
-                       ? plugin_width(mean_vote, count, dim, deviation)
-                       : likeliest_width(pairs, deviation * normal_width(count, dim) * unit) / unit;
+  const double deviation = std::min(1.0, quartile_deviation(inside, points.weights) / unit);
+  double h = rule == Rule::plugin
+                 ? plugin_width(mean_vote, count, dim, deviation)
+                 : likeliest_width(pairs, deviation * normal_width(count, dim) * unit) / unit;
+  // Mirrored data can be flat, which asks for any width; but the images end, and so must h.
+  if (!open) h = std::min(h, normal_width(count, dim));
   for (double& entry : matrix.values) entry *= h * h;
   cover_steps(matrix, observations.steps());
   return matrix;

@@ -4,7 +4,7 @@
 
 namespace votefield {
 
-/// The Gaussian's H by Rule::plugin or Rule::likelihood.
-Points fitted_bandwidth(const WeightedPoints& points, Rule rule);
+/// The Gaussian's H by Rule::plugin or Rule::likelihood. `walls` is empty if there are none.
+Points fitted_bandwidth(const WeightedPoints& points, Rule rule, const Bounds& walls);
 
 }  // namespace votefield

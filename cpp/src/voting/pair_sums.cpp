@@ -47,20 +47,21 @@ double add_up(size_t count, const Term& term) {
 
 }  // namespace
 
-PairSums::PairSums(PointsView points, std::span<const double> weights, double rtol)
-    : points_(points), weights_(weights), rtol_(rtol) {
+PairSums::PairSums(PointsView voters, std::span<const double> weights, size_t count, double rtol)
+    : voters_(voters), points_{voters.data, count, voters.dim}, weights_(weights), rtol_(rtol) {
   constexpr size_t kReceivers = 2048;
-  total_weight_ = weights.empty() ? points.count : std::reduce(weights.begin(), weights.end());
+  if (!weights.empty()) weights = weights.first(count);
+  total_weight_ = weights.empty() ? count : std::reduce(weights.begin(), weights.end());
   receiver_weight_ = total_weight_;
   // Up to twice as many cost no more, since each pair is then computed once.
-  if (points.dim <= kMaxGridDim || points.count <= 2 * kReceivers) return;
-  drawn_.emplace(points.count, weights, kReceivers);
-  sample_.emplace(points, drawn_->rows);
+  if (voters.dim <= kMaxGridDim || count <= 2 * kReceivers) return;
+  drawn_.emplace(count, weights, kReceivers);
+  sample_.emplace(points_, drawn_->rows);
   receiver_weight_ = std::reduce(drawn_->shares.begin(), drawn_->shares.end());
 }
 
 std::vector<double> PairSums::received(double h) const {
-  return plain_sums(points_, weights_, h, rtol_, sample_ ? sample_->rows : points_, Finish::scaled);
+  return plain_sums(voters_, weights_, h, rtol_, sample_ ? sample_->rows : points_, Finish::scaled);
 }
 
 double PairSums::log_mean_vote(double h) const {
@@ -73,7 +74,7 @@ std::vector<double> PairSums::log_votes(Rows from, Rows at, double h) const {
   if (from.empty()) return std::vector(at.size(), -HUGE_VAL);
   std::vector<double> weights;
   for (size_t i = 0; !weights_.empty() && i < from.size(); ++i) weights.push_back(weight(from[i]));
-  return plain_sums(Cloud(points_, from).rows, weights, h, rtol_, Cloud(points_, at).rows,
+  return plain_sums(Cloud(voters_, from).rows, weights, h, rtol_, Cloud(points_, at).rows,
                     Finish::logarithm);
 }
 
@@ -107,8 +108,8 @@ double PairSums::leave_one_out_score(double h) const {
   std::vector<double> lone_logs;
   if (!lone_rows.empty()) {
     std::vector<std::uint32_t> others;
-    others.reserve(points_.count);
-    for (size_t row = 0, next = 0; row < points_.count; ++row) {
+    others.reserve(voters_.count);
+    for (size_t row = 0, next = 0; row < voters_.count; ++row) {
       const bool lone = next < lone_rows.size() && lone_rows[next] == row;
       next += lone;
       if (!lone) others.push_back(row);

@@ -15,7 +15,8 @@ namespace votefield {
 class PairSums {
  public:
   /// Borrows both. `weights` is empty if all are 1, and otherwise the largest is 1.
-  PairSums(PointsView points, std::span<const double> weights, double rtol);
+  /// The first `count` of `voters` are the points; the rest are mirror images, which only vote.
+  PairSums(PointsView voters, std::span<const double> weights, std::size_t count, double rtol);
 
   /// ln of the weighted mean of exp(-|x - y|^2 / 2h^2) over all pairs, those with x = y included.
   double log_mean_vote(double h) const;
@@ -36,7 +37,7 @@ class PairSums {
                                 std::span<const std::uint32_t> at, double h) const;
   void add_mutual_votes(std::span<const std::uint32_t> rows, double h, double* logs) const;
 
-  PointsView points_;
+  PointsView voters_, points_;
   std::span<const double> weights_;
   double rtol_, total_weight_, receiver_weight_;
   std::optional<RowSample> drawn_;

@@ -20,7 +20,27 @@ namespace {
 
 using std::size_t;
 
-FieldOptions at_half_rtol(FieldOptions options) {
+// Checks the walls first, since a bandwidth rule reads them.
+FieldOptions open_options(PointsView points, const Bounds& walls, FieldOptions options) {
+  const WeightedPoints kept(points, options.weights);
+  require(walls.size() == points.dim, "reflect needs one (low, high) for each of the ", points.dim,
+          " axes, got ", walls.size(), ".");
+  const Cloud cloud(kept.rows());
+  if (!cloud.finite) require_finite(points, "points");
+  for (size_t k = 0; k < points.dim; ++k) {
+    const auto [low, high] = walls[k];
+    require(low < high, "reflect must have low below high, but axis ", k, " has (", low, ", ", high,
+            ").");
+    for (size_t row = 0; cloud.box.low[k] < low || cloud.box.high[k] > high; ++row) {
+      const double x = kept.rows()[row][k];
+      require(x >= low && x <= high, "points must lie within reflect, but row ",
+              kept.original_row(row), " has ", x, " on axis ", k, ", outside (", low, ", ", high,
+              ").");
+    }
+  }
+  if (const Rule* rule = std::get_if<Rule>(&options.bandwidth)) {
+    options.bandwidth = rule_bandwidth(kept, *rule, options.kernel, walls);
+  }
   if (options.rtol > 0 && options.rtol < 1) options.rtol /= 2;  // others are refused as given
   return options;
 }
@@ -122,23 +142,9 @@ void add_images_of_nodes(const ReflectedField& field, Grid& grid) {
 }  // namespace
 
 ReflectedField::ReflectedField(PointsView points, Bounds walls, const FieldOptions& options)
-    : open_(points, at_half_rtol(options)), walls_(std::move(walls)) {
-  require(walls_.size() == points.dim, "reflect needs one (low, high) for each of the ", points.dim,
-          " axes, got ", walls_.size(), ".");
-  const WeightedPoints& kept = open_.state().points;
-  const Box box = Cloud(kept.rows()).box;
-  for (size_t k = 0; k < points.dim; ++k) {
-    const auto [low, high] = walls_[k];
-    require(low < high, "reflect must have low below high, but axis ", k, " has (", low, ", ", high,
-            ").");
-    extent_.emplace_back(box.low[k], box.high[k]);
-    for (size_t row = 0; box.low[k] < low || box.high[k] > high; ++row) {
-      const double x = kept.rows()[row][k];
-      require(x >= low && x <= high, "points must lie within reflect, but row ",
-              kept.original_row(row), " has ", x, " on axis ", k, ", outside (", low, ", ", high,
-              ").");
-    }
-  }
+    : open_(points, open_options(points, walls, options)), walls_(std::move(walls)) {
+  const Box box = Cloud(open_.state().points.rows()).box;
+  for (size_t k = 0; k < points.dim; ++k) extent_.emplace_back(box.low[k], box.high[k]);
 }
 
 std::vector<double> density(const ReflectedField& field, PointsView queries) {

@@ -120,10 +120,10 @@ Points checked_covariance(const WeightedPoints& points) {
   return matrix;
 }
 
-Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel) {
+Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel, const Bounds& walls) {
   const std::size_t dim = points.all.dim;
   const bool fitted = rule == Rule::plugin || rule == Rule::likelihood;
-  Points matrix = fitted ? fitted_bandwidth(points, rule) : checked_covariance(points);
+  Points matrix = fitted ? fitted_bandwidth(points, rule, walls) : checked_covariance(points);
   double factor = 1 / axis_variance(kernel, dim);
   if (!fitted) {
     const double size = effective_count(points) * (rule == Rule::scott ? 1 : (dim + 2) / 4.0);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "votefield/bandwidth.hpp"
+#include "votefield/field.hpp"
 #include "voting/cloud.hpp"
 
 namespace votefield {
@@ -38,6 +38,8 @@ bool has_spread(const WeightedPoints& points);
 /// Weighted and unbiased.
 Points checked_covariance(const WeightedPoints& points);
 
-Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel);
+/// `walls` is empty, or has one (low, high) an axis.
+Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel,
+                      const Bounds& walls = {});
 
 }  // namespace votefield
