@@ -220,6 +220,7 @@ MASKED = np.ma.masked_less(mixture(50, 2), -1)
         (lambda: KDE(MASKED.T), "points has masked entries"),
         (lambda: KDE.integrate_kde(KDE.marginal(0)), "other has dimension 1"),
         (lambda: gaussian_kde(MASKED.T), "dataset has masked entries"),
+        (lambda: np.errstate(invalid="ignore")(gaussian_kde)([0, 1], -0.5)(0), "bw_method must"),
         (lambda: KernelDensity().fit(MASKED), "X has masked entries"),
         (lambda: KernelDensity(bandwidth=1e-200).fit([[0]]), "bandwidth must be from"),
         (lambda: KernelDensity().fit([[0], [1]], sample_weight=[0, 0]), "zero"),

@@ -55,6 +55,15 @@ def test_pickles_hold_arrays_and_parameters_only():
     np.testing.assert_array_equal(grid_again.values, grid.values)
 
 
+def test_a_field_stored_by_version_0_1_opens():
+    """Its state names the rule, and has no walls."""
+    points = mixture(100, 2)
+    options = {"bandwidth": "silverman", "kernel": "biweight", "weights": None, "rtol": 1e-9}
+    field = vf.Field.__new__(vf.Field)
+    field.__setstate__({"points": points, **options})
+    np.testing.assert_array_equal(field.density(), vf.Field(points, **options).density())
+
+
 def test_results_are_frozen_and_print_briefly():
     points = mixture(1000, 2)
     for result in vf.mean_shift(points), vf.density_grid(points):

@@ -57,6 +57,8 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
         sources = self.dataset, self.weights, factor
         prepared = self._prepared
         if prepared is None or not all(map(np.array_equal, sources, prepared[0])):
+            if not (np.diagonal(factor) > 0).all():
+                raise ValueError(f"bw_method must give a positive factor, got {self.factor}.")
             points = _columns_as_rows(self.dataset, "dataset")
             weights = as_floats(self.weights, "weights", copy=True)
             lower = as_floats(factor, "cho_cov", copy=True)
@@ -101,7 +103,7 @@ class gaussian_kde(stats.gaussian_kde):  # type: ignore[misc]
         return self._evaluate(x, log=True)
 
     def integrate_kde(self, other: stats.gaussian_kde) -> np.float64:
-        """Return the integral of the product of this density and another, SciPy's or ours.
+        """Return the overlap with `other`, SciPy's or ours: both densities multiplied, integrated.
 
         Examples
         --------
