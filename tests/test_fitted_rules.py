@@ -113,6 +113,15 @@ def test_ties_and_outliers_leave_the_width_alone(spoiler, count, dim, rule):
     assert abs(np.log(width(spoilt, rule) / width(clean, rule))).max() < np.log(1.4)
 
 
+def test_a_sharp_edge_in_rounded_values_is_not_taken_for_repeats():
+    points = abs(normal(400_000))
+    rounded, clean = (
+        vf.Field(x, bandwidth="plugin", reflect=(0, None)).bandwidth
+        for x in (points.round(2), points)
+    )
+    assert rounded == pytest.approx(clean, rel=0.1)
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_coarse_rounding_leaves_no_comb(rule):
     points = normal(20_000, 2)

@@ -118,17 +118,26 @@ class Cells {
 // for independent rows, and k if each stands k times.
 double dispersion(const Cells& cells, std::span<const uint32_t> next, const Levels& levels,
                   size_t axis, double step) {
+  // The counts fade out towards both ends, where a sharp edge would pass for dispersion.
+  constexpr double kFadingLevels = 16;
+  const auto fade = [&](size_t cell) {
+    const double level = cells.levels(cell)[axis];
+    const double x =
+        std::min({level, levels.values.size() - 1 - level, kFadingLevels}) / kFadingLevels;
+    return x * x * (3 - 2 * x);
+  };
   double total = 0, squares = 0;
   for (size_t cell = 0; cell < cells.size(); ++cell) {
-    const double count = cells.copies[cell];
-    total += count;
+    const double count = fade(cell) * cells.copies[cell];
+    total += fade(cell) * count;
     squares += 6 * count * count;
     double lag = 0;
     for (size_t at = cell; lag < 2 && next[at] != Cells::kNone; at = next[at]) {
       const size_t level = cells.levels(at)[axis];
       const double unit = std::max(step, std::min(levels.cell(level), levels.cell(level + 1)));
       lag += std::max(1.0, std::round((levels.values[level + 1] - levels.values[level]) / unit));
-      if (lag <= 2) squares += (lag == 1 ? -8 : 2) * count * cells.copies[next[at]];
+      if (lag <= 2)
+        squares += (lag == 1 ? -8 : 2) * count * fade(next[at]) * cells.copies[next[at]];
     }
   }
   return squares / (6 * total);
