@@ -3,13 +3,15 @@ project(votefield VERSION 0.1.0 LANGUAGES CXX)
 
 option(VOTEFIELD_PYTHON "Build the Python extension" OFF)
 option(VOTEFIELD_WERROR "Treat warnings as errors" OFF)
-option(VOTEFIELD_TESTS "Build the C++ tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+if(MSVC)
+  message(FATAL_ERROR "votefield needs GCC or Clang. On Windows, use clang++ with Ninja.")
+endif()
 if(VOTEFIELD_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 endif()
@@ -21,8 +23,10 @@ include(third_party/xsimd/xsimd.cmake)
 
 function(votefield_compile_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -fno-math-errno
-                                           $<$<BOOL:${VOTEFIELD_WERROR}>:-Werror>)
+  target_compile_definitions(${target} PRIVATE $<$<PLATFORM_ID:Windows>:NOMINMAX>)
+  # NaN marks missing values, so an embedder's fast-math must not reach these sources.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -fno-fast-math
+                         -fno-math-errno $<$<BOOL:${VOTEFIELD_WERROR}>:-Werror>)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/src/*/*.cpp)
@@ -36,7 +40,8 @@ target_include_directories(votefield
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
   PRIVATE cpp/src)
 target_link_libraries(votefield
-  PRIVATE OpenMP::OpenMP_CXX Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>)
+  PRIVATE OpenMP::OpenMP_CXX Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>
+          $<BUILD_INTERFACE:votefield_xsimd>)
 
 include(cmake/instruction_sets.cmake)
 include(cmake/install.cmake)
@@ -50,16 +55,4 @@ if(VOTEFIELD_PYTHON)
   target_include_directories(_core PRIVATE cpp/src)
   set_target_properties(votefield PROPERTIES CXX_VISIBILITY_PRESET hidden)
   install(TARGETS _core LIBRARY DESTINATION votefield COMPONENT python)
-endif()
-
-if(VOTEFIELD_TESTS)
-  enable_testing()
-  file(GLOB tests CONFIGURE_DEPENDS cpp/tests/*.cpp)
-  foreach(test IN LISTS tests)
-    get_filename_component(name ${test} NAME_WE)
-    add_executable(${name} ${test})
-    votefield_compile_settings(${name})
-    target_link_libraries(${name} PRIVATE votefield)
-    add_test(NAME ${name} COMMAND ${name})
-  endforeach()
 endif()

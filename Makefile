@@ -4,11 +4,14 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 CPP_FILES := $(shell find cpp examples -name '*.cpp' -o -name '*.hpp')
 CMAKE_FILES := CMakeLists.txt $(wildcard cmake/* third_party/*/*.cmake)
+CMAKE := $(BIN)/cmake -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN)/ninja)
+# Unlike the library's own, as an embedder's would be.
+CONSUMER_FLAGS := -O0 -fno-rtti -funsigned-char -D_GLIBCXX_ASSERTIONS -Wall -Wextra -Wpedantic
 WERROR ?= OFF
 LISTED = $(BIN)/python -c "import tomllib; \
 	print(*tomllib.load(open('pyproject.toml', 'rb'))$(1), sep='\n')"
 
-.PHONY: demo test test-cpp lint format bench install clean
+.PHONY: demo test test-cpp docs lint format bench install clean
 .PRECIOUS: .venv/extra-%
 
 demo: install .venv/extra-demo
@@ -22,11 +25,18 @@ bench: install .venv/extra-bench
 
 # The library alone: Python only tells CMake where the Eigen and xsimd headers lie.
 test-cpp: .venv/build-tools
-	$(BIN)/cmake -S . -B build/cpp -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN)/ninja) \
-		-DVOTEFIELD_TESTS=ON -DVOTEFIELD_WERROR=$(WERROR) \
+	$(CMAKE) -S . -B build/cpp -DVOTEFIELD_WERROR=$(WERROR) \
 		-DPython_EXECUTABLE=$(abspath $(BIN)/python)
 	$(BIN)/cmake --build build/cpp
-	$(BIN)/ctest --test-dir build/cpp --output-on-failure
+	$(BIN)/cmake --install build/cpp --prefix build/prefix
+	$(CMAKE) -S cpp/tests -B build/consumer -DCMAKE_PREFIX_PATH=$(abspath build/prefix) \
+		-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) -DCMAKE_CXX_FLAGS="$(CONSUMER_FLAGS)"
+	$(BIN)/cmake --build build/consumer
+	$(BIN)/ctest --test-dir build/consumer --output-on-failure
+
+docs: install .venv/extra-docs
+	$(BIN)/python -m pdoc --docformat numpy --no-show-source --output-directory build/docs \
+		votefield $(addprefix votefield.,sklearn scipy)
 
 lint: install .venv/extra-lint
 	$(BIN)/ruff check .

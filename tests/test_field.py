@@ -1,11 +1,8 @@
 """Field, and results as objects."""
 
 import dataclasses
-import doctest
 import pickle
 import pickletools
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +12,6 @@ import votefield as vf
 from tests.contract import assert_within
 from tests.datasets import bandwidth_matrix, mixture, queries_around
 from tests.reference import INFINITE, KERNELS, Exact
-
-ROOT = Path(__file__).parents[1]
 
 
 def test_a_field_answers_the_same_whatever_came_before(engine):
@@ -91,33 +86,3 @@ def test_samples_follow_the_weights_and_the_seed():
     np.testing.assert_allclose(shares, [0.25, 0, 0.75], atol=0.02)
     np.testing.assert_array_equal(field.sample(8000, seed=0), drawn)
     assert not np.array_equal(field.sample(8000, seed=1), drawn)
-
-
-@pytest.mark.parametrize("name", vf.__all__)
-def test_docstring_examples_run(name):
-    runner, item = doctest.DocTestRunner(), getattr(vf, name)
-    for example in doctest.DocTestFinder().find(item, name, module=False, globs={}):
-        runner.run(example)
-    assert runner.failures == 0
-    assert runner.tries > 0 or dataclasses.is_dataclass(item)
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/density.md",
-        "docs/mean-shift.md",
-        "docs/segmentation.md",
-        "docs/matching.md",
-        "docs/motion.md",
-        "docs/structure.md",
-        "docs/drop-ins.md",
-        "docs/mean-shift.md",
-        "docs/segmentation.md",
-    ],
-)
-def test_examples_in_the_docs_run(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <string_view>
+#include <xsimd/config/xsimd_cpuid.hpp>
 
 #include "base/require.hpp"
 #include "votefield/runtime.hpp"
@@ -15,10 +16,10 @@ constexpr std::array<std::string_view, 3> kNames = {"baseline", "avx2", "avx512"
 
 Isa widest_supported() {
 #ifdef VOTEFIELD_X86_DISPATCH
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::baseline;
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512vl");
+  const auto has = xsimd::available_architectures();
+  if (!has.fma3_avx2) return Isa::baseline;
+  // Every processor that has these has VL too.
+  const bool avx512 = has.avx512f && has.avx512cd && has.avx512dq && has.avx512bw;
   return avx512 ? Isa::avx512 : Isa::avx2;
 #else
   return Isa::baseline;

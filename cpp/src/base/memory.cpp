@@ -1,8 +1,14 @@
 #include "base/memory.hpp"
 
+#ifdef _WIN32
+#include <malloc.h>
+#include <windows.h>
+#else
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
+#include <cstdlib>
 #include <new>
 #include <span>
 
@@ -26,9 +32,28 @@ std::span<char> ask_for_huge_pages(void* data, std::size_t bytes) {
 
 }  // namespace
 
+#ifdef _WIN32
+double physical_memory() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof(status);
+  GlobalMemoryStatusEx(&status);
+  return static_cast<double>(status.ullTotalPhys);
+}
+
+static void* allocate(std::size_t alignment, std::size_t bytes) {
+  return _aligned_malloc(bytes, alignment);
+}
+void free_aligned(void* data) { _aligned_free(data); }
+#else
 double physical_memory() {
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
+
+static void* allocate(std::size_t alignment, std::size_t bytes) {
+  return std::aligned_alloc(alignment, bytes);
+}
+void free_aligned(void* data) { std::free(data); }
+#endif
 
 void prepare_pages(void* data, std::size_t bytes) {
   const std::span<char> pages = ask_for_huge_pages(data, bytes);
@@ -40,7 +65,7 @@ void prepare_pages(void* data, std::size_t bytes) {
 void* allocate_aligned(std::size_t bytes) {
   const std::size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
   const std::size_t rounded = (bytes / alignment + 1) * alignment;
-  void* data = std::aligned_alloc(alignment, rounded);
+  void* data = allocate(alignment, rounded);
   if (!data) throw std::bad_alloc();
   ask_for_huge_pages(data, rounded);
   return data;

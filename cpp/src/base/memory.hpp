@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -15,8 +14,9 @@ double physical_memory();
 /// Has the system back a large, still unused block with huge pages, on all threads.
 void prepare_pages(void* data, std::size_t bytes);
 
-/// Memory aligned to a cache line, to be released with std::free.
+/// Memory aligned to a cache line, and its release.
 void* allocate_aligned(std::size_t bytes);
+void free_aligned(void* data);
 
 /// A fixed-size scratch array, aligned and not initialised.
 template <class T>
@@ -36,7 +36,7 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(T* data) const { std::free(data); }
+    void operator()(T* data) const { free_aligned(data); }
   };
   std::unique_ptr<T, Free> data_;
   std::size_t size_ = 0;

@@ -1,7 +1,9 @@
 #include "base/parallel.hpp"
 
 #include <omp.h>
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <exception>
@@ -14,9 +16,11 @@
 namespace votefield {
 namespace {
 
+#ifndef _WIN32
 // libgomp's pool does not survive fork. It must be released before the fork, not in the child.
 [[maybe_unused]] const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
 
 struct Stopped {};
 
