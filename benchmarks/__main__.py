@@ -20,12 +20,15 @@ SUITES = [
     "dropin_density",
     "dropin_mean_shift",
 ]
+SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
+SUITES += ["clustering"]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")
 parser.add_argument("--seed", type=int, default=0, help="draws other random point sets")
 parser.add_argument("--bsds", metavar="FOLDER", help="BSDS500 images with their ground truth")
 parser.add_argument("--middlebury", metavar="FOLDER", help="Middlebury flow pairs with their truth")
+parser.add_argument("--clustering", metavar="FOLDER", help="labelled point sets")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):
     parser.error(f"no such suite: {', '.join(sorted(unknown))}")

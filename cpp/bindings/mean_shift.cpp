@@ -1,32 +1,94 @@
 #include "votefield/mean_shift.hpp"
 
+#include <string>
+
 #include "field.hpp"
 
 namespace votefield::bindings {
+namespace {
+
+using Labels = py::array_t<std::int64_t, py::array::c_style>;
+
+template <class T>
+std::span<const T> span_of(const py::array_t<T, py::array::c_style>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class T>
+std::vector<T> copy_of(const py::array_t<T, py::array::c_style>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+py::tuple to_tuple(Clusters&& clusters) {
+  return py::make_tuple(to_array(std::move(clusters.labels)), to_array(std::move(clusters.modes)),
+                        to_array(std::move(clusters.densities)),
+                        to_array(std::move(clusters.sizes)),
+                        to_array(std::move(clusters.plateaus.places)),
+                        to_array(std::move(clusters.plateaus.labels)));
+}
+
+py::tuple to_tuple(ModeTree&& tree) {
+  return py::make_tuple(to_array(std::move(tree.parents)), to_array(std::move(tree.prominences)),
+                        to_array(std::move(tree.saddles)), to_array(std::move(tree.depths)));
+}
+
+py::tuple to_tuple(Level&& level) {
+  return py::make_tuple(to_array(std::move(level.labels)), to_array(std::move(level.leaves)),
+                        to_array(std::move(level.sizes)), to_array(std::move(level.label_of_leaf)),
+                        level.prominence);
+}
+
+template <auto Function, class Bar>
+py::tuple level_of(const Labels& parents, const Array& prominences, const Labels& labels, Bar bar) {
+  const ModeTree tree{copy_of(parents), copy_of(prominences), {}, {}};
+  return to_tuple(run(py::none(), [&] { return Function(tree, span_of(labels), bar); }));
+}
+
+py::tuple automatic(const Array& points, const std::string& kernel,
+                    const std::optional<Array>& weights, bool blurring, const py::object& report) {
+  const AutoOptions options{kernel_named(kernel), weights ? span_of(*weights) : Weights(),
+                            blurring};
+  AutoClusters found = run(report, [&] { return auto_mean_shift(view(points), options); });
+  return py::make_tuple(to_array(found.field.bandwidth()), to_tuple(std::move(found.leaves)),
+                        to_tuple(std::move(found.tree)), to_tuple(std::move(found.level)));
+}
+
+}  // namespace
 
 void bind_mean_shift(py::module_& module) {
   using namespace py::literals;
   module.def(
       "mean_shift",
       [](const BoundField& self, bool blurring, const py::object& report) {
-        Clusters clusters = run(report, [&] {
+        return to_tuple(run(report, [&] {
           return blurring ? blurring_mean_shift(self.field) : mean_shift(self.field);
-        });
-        return py::make_tuple(
-            to_array(std::move(clusters.labels)), to_array(std::move(clusters.modes)),
-            to_array(std::move(clusters.densities)), to_array(std::move(clusters.sizes)),
-            to_array(std::move(clusters.plateaus.places)),
-            to_array(std::move(clusters.plateaus.labels)));
+        }));
       },
       "field"_a, "blurring"_a, "report"_a);
+
+  module.def("auto_mean_shift", automatic, "points"_a, "kernel"_a, "weights"_a, "blurring"_a,
+             "report"_a);
+
+  module.def(
+      "mode_tree",
+      [](const BoundField& self, const Labels& labels, const Array& modes,
+         const py::object& report) {
+        const Clusters leaves{copy_of(labels), {copy_of(modes), view(modes).dim}, {}, {}, {}};
+        return to_tuple(run(report, [&] { return mode_tree(self.field, leaves); }));
+      },
+      "field"_a, "labels"_a, "modes"_a, "report"_a);
+
+  module.def("merge_modes", level_of<merge_modes, double>, "parents"_a, "prominences"_a, "labels"_a,
+             "prominence"_a);
+  module.def("cut_modes", level_of<cut, std::int64_t>, "parents"_a, "prominences"_a, "labels"_a,
+             "n_clusters"_a);
 
   module.def(
       "predict",
       [](const BoundField& self, const Array& modes, const Array& places,
-         const py::array_t<std::int64_t, py::array::c_style>& labels, const Array& queries,
+         const Labels& labels, const Array& queries,
          const py::object& report) {
-        const Plateaus plateaus{{{places.data(), places.data() + places.size()}, view(places).dim},
-                                {labels.data(), labels.data() + labels.size()}};
+        const Plateaus plateaus{{copy_of(places), view(places).dim}, copy_of(labels)};
         return to_array(
             run(report, [&] { return predict(self.field, view(modes), plateaus, view(queries)); }));
       },

@@ -5,6 +5,7 @@ from ._field import Field, Grid
 from ._match import Matches, match
 from ._mean_shift import Clusters, mean_shift
 from ._motion import Motion, motion
+from ._mean_shift import Clusters, ModeTree, mean_shift
 from ._runtime import threads
 from ._segment import Segmentation, segment
 from ._smooth import smooth
@@ -17,6 +18,7 @@ __all__ = [
     "Grid",
     "Matches",
     "Motion",
+    "ModeTree",
     "Segmentation",
     "Structure",
     "density",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "votefield/field.hpp"
@@ -42,5 +43,59 @@ std::vector<std::int64_t> predict(const Field& field, PointsView modes, const Pl
 
 /// Every position of plain mean shift from each start, the start included, up to its mode.
 std::vector<Points> paths(const Field& field, PointsView starts);
+
+/// How modes join, one row a mode. Row 0, the densest, joins none: it has parent -1, an infinite
+/// prominence, and NaN for the rest.
+struct ModeTree {
+  /// The denser mode that this one is merged into.
+  std::vector<std::int64_t> parents;
+  /// 2 sqrt(N) (1 - sqrt(saddle / peak)), where N is the effective number of points that vote at
+  /// the peak: the peak's rise above its saddle, in standard deviations of sampling noise.
+  std::vector<double> prominences;
+  /// The lowest place on the highest way to a denser mode.
+  Points saddles;
+  /// 1 - saddle / peak, which is 1 across empty space.
+  std::vector<double> depths;
+};
+
+/// The tree whose leaves are the modes that mean_shift or blurring_mean_shift found in `field`.
+ModeTree mode_tree(const Field& field, const Clusters& leaves);
+
+/// The clusters that are left when some modes of a tree have been merged.
+struct Level {
+  std::vector<std::int64_t> labels;
+  /// Each cluster's densest leaf, in rising order.
+  std::vector<std::int64_t> leaves;
+  std::vector<std::int64_t> sizes;
+  /// Turns what `predict` gives for the leaves into this level's labels.
+  std::vector<std::int64_t> label_of_leaf;
+  /// A value for which merge_modes gives this level, unless modes on both sides of it tie.
+  double prominence;
+};
+
+/// Merges the modes whose prominence is below `prominence`. `labels` are those of the leaves.
+Level merge_modes(const ModeTree& tree, std::span<const std::int64_t> labels, double prominence);
+
+/// Merges all but the `n_clusters` most prominent modes.
+Level cut(const ModeTree& tree, std::span<const std::int64_t> labels, std::int64_t n_clusters);
+
+struct AutoOptions {
+  Kernel kernel = Kernel::gaussian;
+  Weights weights = {};
+  bool blurring = false;
+};
+
+struct AutoClusters {
+  /// It has the chosen bandwidth, and borrows the points.
+  Field field;
+  Clusters leaves;
+  ModeTree tree;
+  /// The clusters.
+  Level level;
+};
+
+/// Mean shift with the bandwidth and the prominence at which the clusters are most stable. Points
+/// with no significant valley between them are one cluster.
+AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options = {});
 
 }  // namespace votefield

@@ -1,0 +1,92 @@
+"""Clustering with no parameters, beside scikit-learn's HDBSCAN.
+
+`--clustering FOLDER` adds labelled sets: NAME.data.gz, with NAME.labels0.gz and so on.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import HDBSCAN
+
+import votefield as vf
+from benchmarks.harness import (
+    Contest,
+    Entry,
+    format_seconds,
+    median_seconds,
+    print_contests,
+    print_header,
+    print_row,
+)
+from tests.shapes import SHAPES, agreement, blobs, make_shape, moons, single_blob
+
+METHODS = {
+    "Ours": lambda points: vf.mean_shift(points).labels,
+    "Scott's rule": lambda points: vf.mean_shift(points, bandwidth="scott").labels,
+    "HDBSCAN": lambda points: HDBSCAN(copy=True).fit_predict(points),
+}
+
+
+def labelled_sets(folder):
+    for path in sorted(Path(folder).glob("*.data.gz")):
+        truths = sorted(path.parent.glob(path.name.replace(".data.", ".labels*.")))
+        yield np.loadtxt(path, ndmin=2), [np.loadtxt(truth, dtype=int) for truth in truths]
+
+
+def print_quality(name, sets):
+    scores = [
+        [max(agreement(truth, labels) for truth in truths) for labels in found]
+        for points, truths in sets
+        for found in [[method(points) for method in METHODS.values()]]
+    ]
+    print_row(name, str(len(scores)), *(f"{mean:.3f}" for mean in np.mean(scores, axis=0)))
+
+
+def print_single_blobs(seed):
+    print_header("Single blob", "Draws", "Gaussian: split", "Uniform: split", "Time")
+    rng = np.random.default_rng(seed)
+    for count, dim, draws in [
+        (200, 1, 300),
+        (200, 2, 500),
+        (2000, 2, 100),
+        (10**6, 2, 3),
+        (200, 10, 50),
+        (10**5, 10, 1),
+    ]:
+        split = [
+            sum(len(vf.mean_shift(single_blob(rng, kind, count, dim)).modes) > 1 for _ in range(draws))
+            for kind in ("gaussian", "uniform")
+        ]
+        run = partial(vf.mean_shift, single_blob(rng, "gaussian", count, dim))
+        seconds = format_seconds(median_seconds(run))
+        print_row(f"{count:,} points, {dim}-D", str(draws), *map(str, split), seconds)
+
+
+def contest(work, points, truth, goal):
+    ours, theirs = (
+        Entry(partial(METHODS[name], points), lambda labels: 1 - agreement(truth, labels))
+        for name in ("Ours", "HDBSCAN")
+    )
+    return Contest(work, ours, "HDBSCAN", theirs, goal)
+
+
+def contests(seed):
+    rng = np.random.default_rng(seed)
+    yield contest("8 blobs, 1e5 points, 2-D", *blobs(rng, 8, 12_500, 2, 6), 10)
+    yield contest("Moons, 1e4 points, 2-D", *moons(rng, 5000, 0.08), 2)
+    yield contest("8 blobs, 1e3 points, 2-D", *blobs(rng, 8, 125, 2, 6), 1)
+    yield contest("8 blobs, 2e4 points, 10-D", *blobs(rng, 8, 2500, 10, 8), 2)
+
+
+def main(options):
+    print_header("Mean adjusted Rand index", "Sets", *METHODS)
+    if options.clustering:
+        print_quality("Labelled sets", labelled_sets(options.clustering))
+    # Seeds below 10 were used to set the method's constants.
+    shapes = (make_shape(name, 10 + options.seed) for name in SHAPES)
+    print_quality("Generated shapes", ((points, [truth]) for points, truth in shapes))
+    print()
+    print_single_blobs(options.seed)
+    print()
+    print_contests(contests(options.seed))

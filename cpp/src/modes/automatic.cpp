@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/progress.hpp"
+#include "base/require.hpp"
+#include "modes/ladder.hpp"
+#include "modes/significance.hpp"
+#include "voting/kernel.hpp"
+#include "voting/tree.hpp"
+
+// Noise gives modes of every prominence up to its largest, and other ones at each bandwidth. Real
+// clusters stand clear of the next mode, and do so at one bandwidth after another.
+
+namespace votefield {
+namespace {
+
+using std::size_t;
+
+// The prominence of a single point in empty space.
+constexpr double kLonePoint = 2;
+// Modes beyond the clusters that a tree should have, so that it can be cut finer.
+constexpr size_t kSpareModes = 3;
+
+// The most prominent splits of a rung, taken as the real ones.
+struct Candidate {
+  double width = 0;
+  size_t splits = 0;
+  /// The prominence of the weakest split kept, and of what is left out.
+  double above = 0, below = 0;
+  /// Small if some valley is shallow, as those within one uneven cluster are.
+  double clarity = 0;
+  /// Those of the faintest mode.
+  double voters = 0;
+  bool has_spare_modes = false;
+
+  // Coarse rungs count less: they blur every shape into a few lumps, all of them stable.
+  double support() const { return std::log(above / below) * clarity / (voters + 10); }
+  std::pair<bool, double> merit() const { return {has_spare_modes, (above - below) * clarity}; }
+};
+
+// Element i keeps i + 1 splits.
+std::vector<Candidate> candidates_of(const Rung& rung, double noise) {
+  std::vector<Candidate> found;
+  double depth = 1, voters = HUGE_VAL;
+  for (const Split& split : rung.splits) {
+    const size_t kept = found.size() + 1, left = rung.splits.size() - kept;
+    if (split.prominence <= kLonePoint * noise) break;
+    depth = std::min(depth, split.depth);
+    voters = std::min(voters, split.voters() / (noise * noise));
+    const double below = std::max(left ? rung.splits[kept].prominence : 0, kLonePoint * noise);
+    found.push_back(
+        {rung.width, kept, split.prominence, below, std::pow(depth, 3), voters, left >= kSpareModes});
+  }
+  return found;
+}
+
+// The number of clusters with the most support over an unbroken run of rungs, at its best rung.
+// Support counts once for each cluster, so groups of clusters do not win over their members.
+Candidate most_stable(std::span<const Rung> rungs, double noise) {
+  constexpr double kLeastGap = 1.04;
+  struct Run {
+    double support = 0;
+    Candidate best;
+  };
+  std::vector<Run> runs;
+  Run winner;
+  for (const Rung& rung : rungs) {
+    const std::vector<Candidate> candidates = candidates_of(rung, noise);
+    runs.resize(candidates.size());
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const Candidate& candidate = candidates[i];
+      Run& run = runs[i];
+      if (candidate.above < kLeastGap * candidate.below) {
+        run = {};
+        continue;
+      }
+      run.support += (candidate.splits + 1) * candidate.support();
+      if (candidate.merit() > run.best.merit()) run.best = candidate;
+      if (run.support > winner.support) winner = run;
+    }
+  }
+  return winner.best;
+}
+
+// One cluster is shown at the first bandwidth that has smoothed most of its noise away.
+Candidate single_cluster(const Survey& survey, std::span<const Rung> rungs) {
+  const auto is_calm = [&](const Rung& rung) {
+    const size_t crowds = std::ranges::count_if(rung.splits, [&](const Split& split) {
+      return split.voters() >= 3 * survey.noise * survey.noise;
+    });
+    return crowds <= kSpareModes && rung.splits.size() <= kSpareModes + survey.points.count() / 100;
+  };
+  return {.width = std::find_if(rungs.begin(), rungs.end() - 1, is_calm)->width, .below = HUGE_VAL};
+}
+
+struct Choice {
+  std::vector<double> widths;
+  Candidate candidate;
+  double noise, thinning;
+};
+
+Choice choose(const WeightedPoints& points) {
+  const bool few_dimensions = points.all.dim <= Tree::kFewDimensions;
+  const size_t first_size = few_dimensions ? 10'000 : 3'000, last_size = 16 * first_size;
+  constexpr size_t kFewInCluster = 64;
+  Progress progress(1);
+  for (size_t size = first_size;; size *= 4) {
+    progress.next(size == first_size ? 0.8 : 0.1);
+    const Survey survey(points, size);
+    const std::vector<Rung> rungs = climb_ladder(survey);
+    Candidate best;
+    if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.noise);
+    if (best.splits == 0) best = single_cluster(survey, rungs);
+    // So many clusters are each too faint in this sample.
+    if (kFewInCluster * best.splits > size && size < std::min(points.rows().count, last_size))
+      continue;
+    std::vector<double> widths = survey.widths(best.width);
+    for (size_t k = 0; k < widths.size(); ++k) widths[k] *= survey.units[k];
+    return {std::move(widths), best, survey.noise, survey.thinning};
+  }
+}
+
+// The clusters that the sample showed, and any isolated ones that were too small to show in it.
+size_t count_clusters(const ModeTree& tree, const Choice& choice) {
+  constexpr double kBeyondChance = 8, kIsolated = 0.9;
+  const double noise = std::sqrt(1 + (choice.noise * choice.noise - 1) * choice.thinning);
+  const double shown = choice.candidate.below * std::sqrt(choice.thinning);
+  size_t clusters = 1, expected = choice.candidate.splits;
+  for (const Split& split : ranked_splits(tree)) {
+    const bool missed = choice.thinning > 1 && split.depth > kIsolated &&
+                        split.prominence > kBeyondChance * noise &&
+                        (split.prominence < shown || expected == 0);
+    if (!missed && expected == 0) break;
+    expected -= !missed;
+    ++clusters;
+  }
+  return clusters;
+}
+
+void require_usable(PointsView points) {
+  constexpr double kLargest = 1e150;
+  constexpr size_t kFewPoints = 10;
+  const Cloud cloud(points);
+  if (!cloud.finite) require_finite(points, "points");
+  require(points.count >= std::min(points.dim, kFewPoints), "points has shape (", points.count, ", ",
+          points.dim, "): so few points in ", points.dim,
+          " dimensions cannot give a bandwidth. One row is one point; try points.T.");
+  for (size_t k = 0; k < points.dim; ++k) {
+    require(cloud.box.high[k] - cloud.box.low[k] <= kLargest,
+            "points is too spread out: it spans more than ", kLargest, " along axis ", k,
+            ". Rescale it, or drop the values that mark missing data.");
+  }
+}
+
+// The matrix H at which `kernel` smooths as a Gaussian of these widths does.
+Points bandwidth_matrix(std::span<const double> widths, Kernel kernel) {
+  const size_t dim = widths.size();
+  const double variance = axis_variance(kernel, dim);
+  Points matrix{std::vector<double>(dim * dim), dim};
+  for (size_t k = 0; k < dim; ++k) {
+    require(widths[k] > 1e-149, "points has too little spread along axis ", k,
+            " for a bandwidth to be squared. Rescale it.");
+    matrix[k][k] = widths[k] * widths[k] / variance;
+  }
+  return matrix;
+}
+
+}  // namespace
+
+AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options) {
+  require_mean_shift_kernel(options.kernel);
+  const WeightedPoints weighted(points, options.weights);
+  require_usable(points);
+  Progress progress(1);
+  const double share = 1 / (1 + points.count / 1e5);
+  progress.next(0.9 * share);
+  const Choice choice = choose(weighted);
+
+  Field field(points, {bandwidth_matrix(choice.widths, options.kernel), options.kernel,
+                       options.weights});
+  progress.next(0.8 - 0.75 * share);
+  Clusters leaves = options.blurring ? blurring_mean_shift(field) : mean_shift(field);
+  progress.rest();
+  ModeTree tree = mode_tree(field, leaves);
+  // Going by the prominence, not the count, lets the caller repeat the result even with ties.
+  const double prominence = cut(tree, {}, count_clusters(tree, choice)).prominence;
+  Level level = merge_modes(tree, leaves.labels, prominence);
+  return {std::move(field), std::move(leaves), std::move(tree), std::move(level)};
+}
+
+}  // namespace votefield

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "votefield/field.hpp"
+#include "voting/weighted_points.hpp"
+
+namespace votefield {
+
+/// A fixed stand-in for a random number in (0, 1).
+double uniform_at(std::size_t row, std::size_t stream);
+
+/// A sample of the points to choose a bandwidth on, in coordinates whose axes are comparable.
+struct Survey {
+  /// At most `size` of the points, the same for any unit and origin.
+  Survey(const WeightedPoints& all, std::size_t size);
+
+  /// One bandwidth an axis, in the survey's coordinates: `width`, unless rounding forbids it.
+  std::vector<double> widths(double width) const;
+  /// The Gaussian field of the sample at those widths.
+  Field field(double width) const;
+
+  Points points;
+  std::vector<double> weights;
+  /// The length in the caller's coordinates of one unit along each axis.
+  std::vector<double> units;
+  /// The step that each axis is rounded to, or zero.
+  std::vector<double> steps;
+  /// The narrowest bandwidth that is worth trying.
+  double finest = 1;
+  /// Sampling noise, relative to that of independent points: more if they are repeated.
+  double noise = 1;
+  /// The effective number of all points, over that of the sample.
+  double thinning = 1;
+};
+
+}  // namespace votefield
