@@ -171,6 +171,32 @@ def blobs_in_arc(rng, size):
     return _join([*inner, _arc(rng, size, 1.6, 0.05, -0.25 * np.pi, 1.5 * np.pi)])
 
 
+def bridged_discs(rng, density):
+    """Two pairs of discs, each joined by a thin bridge, and a disc that stands alone."""
+    discs = [(0, 0, 1), (2.5, 0, 1), (0, 3.5, 1.4), (2.4, 3.5, 0.6), (6, 2, 1.2)]
+    parts = [r * _ball(rng, int(density * np.pi * r * r)) + [x, y] for x, y, r in discs]
+    count = int(density * 0.06)
+    bridges = [rng.uniform([x, y], [x + 0.5, y + 0.1], (count, 2)) for x, y in [(1, 0), (1.35, 3.5)]]
+    return _join(parts, np.concatenate(bridges))
+
+
+def thick_and_thin_rings(rng, size):
+    thick = 2 * _ball(rng, size, inner=0.65)
+    return _join([_arc(rng, size // 2, 0.6, 0.02), thick, _arc(rng, size, 2.3, 0.02)])
+
+
+def crossed_slabs(rng, density):
+    points, labels = slabs(rng, density, 0.08)
+    along = rng.uniform(0, 10, 2 * density)
+    line = np.c_[along, 4 + 3 * np.sin(along) + rng.normal(0, 0.08, len(along))]
+    return np.r_[points, line], np.r_[labels, np.zeros(len(line), int)]
+
+
+def blobs_in_noise(rng, count, size, noise):
+    points, labels = unequal_blobs(rng, count, size, 2, 5.5)
+    return _with_noise(rng, [points[labels == label + 1] for label in range(count)], noise)
+
+
 SHAPES = {
     "3 blobs of 30": (blobs, 3, 30, 2, 6),
     "7 blobs of 30, 3-D": (blobs, 7, 30, 3, 8),
@@ -214,6 +240,11 @@ SHAPES = {
     "groups of blobs": (groups_of_blobs, 80),
     "cigars": (cigars, 200),
     "blobs in arc": (blobs_in_arc, 100),
+    "bridged discs": (bridged_discs, 60),
+    "dense bridged discs": (bridged_discs, 250),
+    "thick and thin rings": (thick_and_thin_rings, 2000),
+    "crossed slabs": (crossed_slabs, 150),
+    "blobs in noise": (blobs_in_noise, 6, 250, 0.25),
 }
 
 

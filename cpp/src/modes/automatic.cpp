@@ -3,6 +3,7 @@
 
 #include "base/progress.hpp"
 #include "base/require.hpp"
+#include "modes/claims.hpp"
 #include "modes/ladder.hpp"
 #include "modes/significance.hpp"
 #include "voting/kernel.hpp"
@@ -16,8 +17,8 @@ namespace {
 
 using std::size_t;
 
-// The prominence of a single point in empty space.
-constexpr double kLonePoint = 2;
+// Prominences below the first are no sign of a cluster, and above the second seldom chance.
+constexpr double kFaint = 1, kSure = 4;
 // Modes beyond the clusters that a tree should have, so that it can be cut finer.
 constexpr size_t kSpareModes = 3;
 
@@ -27,37 +28,57 @@ struct Candidate {
   size_t splits = 0;
   /// The prominence of the weakest split kept, and of what is left out.
   double above = 0, below = 0;
-  /// Small if some valley is shallow, as those within one uneven cluster are.
-  double clarity = 0;
-  /// Those of the faintest mode.
-  double voters = 0;
+  /// The shallowest valley, the faintest mode and the worst leak among the splits kept.
+  double depth = 1, voters = 0, leak = 0;
+  /// The least leak among those left out.
+  double next_leak = 0;
+  /// The share of all pairs of points that are in different clusters.
+  double parted = 0;
   bool has_spare_modes = false;
 
-  // Coarse rungs count less: they blur every shape into a few lumps, all of them stable.
-  double support() const { return std::log(above / below) * clarity / (voters + 10); }
-  std::pair<bool, double> merit() const { return {has_spare_modes, (above - below) * clarity}; }
+  // Clusters stand clear of the next mode, are cut apart cheaply, and cannot be cut cheaply again.
+  // Coarse rungs count less: they blur every shape into a few lumps, all of them stable. So does
+  // cutting off a few outliers, which is stable at any bandwidth.
+  double support() const {
+    const double clearance = std::log(above / below) * std::sqrt(std::min(above, kSure));
+    return clearance * next_leak / std::sqrt(leak) * std::min(parted, 0.25) /
+           std::pow(voters + 10, 2);
+  }
+  std::pair<bool, double> merit() const { return {has_spare_modes, (above - below) * depth * depth}; }
 };
 
 // Element i keeps i + 1 splits.
-std::vector<Candidate> candidates_of(const Rung& rung, double noise) {
+std::vector<Candidate> candidates_of(const Rung& rung, size_t points) {
+  constexpr double kLeakWithin = 0.3;  // about that of a cut through the middle of a few points
+  constexpr double kHandful = 10;
+  const std::vector<Split>& splits = rung.splits;
+  std::vector<double> least_leak_from(splits.size() + 1, kLeakWithin);
+  for (size_t i = splits.size(); i-- > 0;)
+    least_leak_from[i] = std::min(least_leak_from[i + 1], splits[i].leak);
+
   std::vector<Candidate> found;
-  double depth = 1, voters = HUGE_VAL;
-  for (const Split& split : rung.splits) {
-    const size_t kept = found.size() + 1, left = rung.splits.size() - kept;
-    if (split.prominence <= kLonePoint * noise) break;
-    depth = std::min(depth, split.depth);
-    voters = std::min(voters, split.voters() / (noise * noise));
-    const double below = std::max(left ? rung.splits[kept].prominence : 0, kLonePoint * noise);
-    found.push_back(
-        {rung.width, kept, split.prominence, below, std::pow(depth, 3), voters, left >= kSpareModes});
+  Candidate next{.width = rung.width};
+  for (const Split& split : splits) {
+    if (split.prominence <= kFaint || split.is_stray()) break;
+    const size_t left = splits.size() - ++next.splits;
+    next.above = split.prominence;
+    next.below = std::max(left ? splits[next.splits].prominence : 0, kFaint);
+    next.depth = std::min(next.depth, split.depth);
+    // A handful of outliers says nothing of how coarse the rung is.
+    if (found.empty() || (split.voters < next.voters && split.share * points >= kHandful))
+      next.voters = split.voters;
+    next.parted += split.parted;
+    next.leak = std::max(next.leak, split.leak);
+    next.next_leak = least_leak_from[next.splits];
+    next.has_spare_modes = left >= kSpareModes;
+    found.push_back(next);
   }
   return found;
 }
 
 // The number of clusters with the most support over an unbroken run of rungs, at its best rung.
-// Support counts once for each cluster, so groups of clusters do not win over their members.
-Candidate most_stable(std::span<const Rung> rungs, double noise) {
-  constexpr double kLeastGap = 1.04;
+Candidate most_stable(std::span<const Rung> rungs, size_t points) {
+  constexpr double kLeastGap = 1.04, kMostDrift = 0.2;
   struct Run {
     double support = 0;
     Candidate best;
@@ -65,7 +86,7 @@ Candidate most_stable(std::span<const Rung> rungs, double noise) {
   std::vector<Run> runs;
   Run winner;
   for (const Rung& rung : rungs) {
-    const std::vector<Candidate> candidates = candidates_of(rung, noise);
+    const std::vector<Candidate> candidates = candidates_of(rung, points);
     runs.resize(candidates.size());
     for (size_t i = 0; i < runs.size(); ++i) {
       const Candidate& candidate = candidates[i];
@@ -74,7 +95,9 @@ Candidate most_stable(std::span<const Rung> rungs, double noise) {
         run = {};
         continue;
       }
-      run.support += (candidate.splits + 1) * candidate.support();
+      // As many clusters as before, but not the same ones.
+      if (std::abs(std::log(candidate.parted / run.best.parted)) > kMostDrift) run = {};
+      run.support += candidate.support();
       if (candidate.merit() > run.best.merit()) run.best = candidate;
       if (run.support > winner.support) winner = run;
     }
@@ -85,9 +108,7 @@ Candidate most_stable(std::span<const Rung> rungs, double noise) {
 // One cluster is shown at the first bandwidth that has smoothed most of its noise away.
 Candidate single_cluster(const Survey& survey, std::span<const Rung> rungs) {
   const auto is_calm = [&](const Rung& rung) {
-    const size_t crowds = std::ranges::count_if(rung.splits, [&](const Split& split) {
-      return split.voters() >= 3 * survey.noise * survey.noise;
-    });
+    const size_t crowds = rung.splits.size() - std::ranges::count_if(rung.splits, &Split::is_stray);
     return crowds <= kSpareModes && rung.splits.size() <= kSpareModes + survey.points.count() / 100;
   };
   return {.width = std::find_if(rungs.begin(), rungs.end() - 1, is_calm)->width, .below = HUGE_VAL};
@@ -104,14 +125,16 @@ Choice choose(const WeightedPoints& points) {
   const size_t first_size = few_dimensions ? 10'000 : 3'000, last_size = 16 * first_size;
   constexpr size_t kFewInCluster = 64;
   Progress progress(1);
+  double widest = HUGE_VAL;  // along the first axis, in the caller's unit
   for (size_t size = first_size;; size *= 4) {
     progress.next(size == first_size ? 0.8 : 0.1);
     const Survey survey(points, size);
-    const std::vector<Rung> rungs = climb_ladder(survey);
+    const std::vector<Rung> rungs = climb_ladder(survey, widest / survey.units[0]);
     Candidate best;
-    if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.noise);
+    if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.points.count());
     if (best.splits == 0) best = single_cluster(survey, rungs);
-    // So many clusters are each too faint in this sample.
+    // So many clusters are each too faint in this sample. A larger one will want no wider kernel.
+    widest = 1.5 * best.width * survey.units[0];
     if (kFewInCluster * best.splits > size && size < std::min(points.rows().count, last_size))
       continue;
     std::vector<double> widths = survey.widths(best.width);
@@ -124,12 +147,13 @@ Choice choose(const WeightedPoints& points) {
 size_t count_clusters(const ModeTree& tree, const Choice& choice) {
   constexpr double kBeyondChance = 8, kIsolated = 0.9;
   const double noise = std::sqrt(1 + (choice.noise * choice.noise - 1) * choice.thinning);
-  const double shown = choice.candidate.below * std::sqrt(choice.thinning);
+  const double shown = choice.candidate.below * choice.noise * std::sqrt(choice.thinning);
   size_t clusters = 1, expected = choice.candidate.splits;
-  for (const Split& split : ranked_splits(tree)) {
-    const bool missed = choice.thinning > 1 && split.depth > kIsolated &&
-                        split.prominence > kBeyondChance * noise &&
-                        (split.prominence < shown || expected == 0);
+  const std::vector<std::uint32_t> order = highest_first(tree.prominences);
+  for (const std::uint32_t mode : std::span(order).subspan(1)) {
+    const double prominence = tree.prominences[mode];
+    const bool missed = choice.thinning > 1 && tree.depths[mode] > kIsolated &&
+                        prominence > kBeyondChance * noise && (prominence < shown || expected == 0);
     if (!missed && expected == 0) break;
     expected -= !missed;
     ++clusters;

@@ -54,7 +54,6 @@ bool is_bent_at(const Survey& survey, double width) {
   constexpr size_t kPairs = 2000;
   constexpr double kManyPairs = 0.06, kClearlyLess = 1.06;  // 3 deviations, in square roots of votes
   const PointsView rows = survey.points;
-  const auto weight = [&](size_t row) { return survey.weights.empty() ? 1 : survey.weights[row]; };
   Points places{{}, rows.dim};
   std::vector<double> own_votes;
   for (size_t pair = 0; pair < kPairs; ++pair) {
@@ -63,7 +62,7 @@ bool is_bent_at(const Survey& survey, double width) {
       for (size_t k = 0; k < rows.dim; ++k)
         places.values.push_back(std::lerp(rows[a][k], rows[b][k], share));
     }
-    own_votes.insert(own_votes.end(), {weight(a), weight(b), 0});
+    own_votes.insert(own_votes.end(), {survey.weight(a), survey.weight(b), 0});
   }
   const Field field = survey.field(width);
   const Voters& voters = field.state().voters;
@@ -74,7 +73,7 @@ bool is_bent_at(const Survey& survey, double width) {
 
   double vote = 0;
   for (size_t row = 0; row < rows.count; ++row)
-    vote += std::pow(weight(row) * survey.noise, 2) / voters.total_weight;
+    vote += std::pow(survey.weight(row) * survey.noise, 2) / voters.total_weight;
   const auto root = [&](size_t i) { return std::sqrt(std::max(sums[i] - own_votes[i], 0.0) / vote); };
   size_t sagging = 0;
   for (size_t i = 0; i < sums.size(); i += 3)
@@ -87,10 +86,10 @@ bool is_bent_at(const Survey& survey, double width) {
 bool has_significant_valley(const Survey& survey, std::span<const Rung> rungs) {
   bool enough_if_bent = false;
   for (const Rung& rung : rungs) {
-    if (rung.splits.empty()) continue;
+    if (rung.splits.empty() || rung.splits[0].is_stray()) continue;
     checkpoint();
     const double luck = std::sqrt(2 * std::log(rung.splits.size() + 0.5));
-    const double excess = rung.splits[0].prominence / survey.noise - kLeastProminence - luck;
+    const double excess = rung.splits[0].prominence - kLeastProminence - luck;
     if (excess < -kReliefIfBent) continue;
     const double breadth = breadth_of(survey, rung);
     const double margin = excess - kFasterOnCurve * luck * (1 - breadth);

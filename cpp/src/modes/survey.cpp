@@ -14,6 +14,8 @@ namespace {
 using std::size_t;
 using std::uint32_t;
 
+// Fewer distinct points than this, if they are repeated, are categories.
+constexpr size_t kFewestPlaces = 30;
 // A Gaussian this wide, in steps, leaves a ripple of under 0.2% on a lattice.
 constexpr double kWidthOnLattice = 0.6;
 
@@ -59,15 +61,25 @@ double rounding_step(std::span<const double> sorted) {
   return 2 * like > gaps.size() ? step : 0;
 }
 
-// A width that outliers do not change, if there is one; zero for a constant.
-double spread_of(std::span<const double> sorted) {
-  const size_t tail = sorted.size() / 10;
+struct Column {
+  /// A width that outliers do not change, if there is one; zero for a constant.
+  double spread;
+  /// One value fills much of it, as for flags and sparse counts. Neighbours then agree on it
+  /// exactly, so that it has no local spread to measure.
+  bool tied;
+};
+
+Column describe(std::span<const double> sorted) {
+  const size_t tail = sorted.size() / 10, third = ceil_div(sorted.size(), 3);
+  bool tied = sorted.size() == 1;
+  for (size_t i = third; i < sorted.size(); ++i) tied |= sorted[i] == sorted[i - third];
   const double inner = sorted[sorted.size() - 1 - tail] - sorted[tail];
-  return inner > 0 ? inner : sorted.back() - sorted.front();
+  return {tied ? sorted.back() - sorted.front() : inner, tied};
 }
 
 // Rescales the axes until the offsets from a point to its neighbours are alike along all of them.
 // That measures the spread within clusters, where the overall spread measures their layout.
+// Axes of zero spread are left out.
 std::vector<double> local_spreads(PointsView distinct, std::vector<double> spreads) {
   constexpr size_t kMostRows = 1000, kRounds = 8;
   std::vector<double> unweighted;
@@ -90,7 +102,7 @@ std::vector<double> local_spreads(PointsView distinct, std::vector<double> sprea
           shares[k] += std::pow((rows[other.row][k] - rows[row][k]) * scale[k], 2) / total;
       }
     }
-    // A column of categories, on which all neighbours agree, must not shrink to nothing.
+    // A column on which all neighbours agree must not shrink to nothing.
     for (size_t k = 0; k < dim; ++k)
       spreads[k] *= std::max(std::sqrt(shares[k] * varying / rows.count), 0.5);
   }
@@ -98,25 +110,32 @@ std::vector<double> local_spreads(PointsView distinct, std::vector<double> sprea
 }
 
 // Columns share a unit, so that distances keep their meaning, unless their local spreads say
-// otherwise. A constant column gets the widest of the others' units.
-std::vector<double> choose_units(PointsView distinct, const std::vector<double>& spreads) {
+// otherwise.
+std::vector<double> choose_units(PointsView distinct, std::span<const Column> columns) {
   constexpr double kAlike = 3;
-  const double widest = std::ranges::max(spreads);
-  const std::vector shared(spreads.size(), widest > 0 ? widest : 1);
-  const auto fitted_from = [&](std::vector<double> units) {
-    for (size_t k = 0; k < units.size(); ++k) units[k] = spreads[k] > 0 ? units[k] : 0;
-    units = local_spreads(distinct, std::move(units));
-    const double largest = std::ranges::max(units);
-    std::ranges::replace(units, 0.0, largest);
-    return units;
-  };
-  const auto [least, most] = std::ranges::minmax(fitted_from(shared));
-  return most <= kAlike * least ? shared : fitted_from(spreads);
+  const double widest = std::ranges::max(columns, {}, &Column::spread).spread;
+  const std::vector shared(columns.size(), widest > 0 ? widest : 1);
+  std::vector<double> common, own;
+  double widest_free = 0;
+  for (const auto& [spread, tied] : columns) {
+    common.push_back(tied ? 0 : widest);
+    own.push_back(tied ? 0 : spread);
+    widest_free = std::max(widest_free, own.back());
+  }
+  if (widest_free == 0) return shared;
+  common = local_spreads(distinct, std::move(common));
+  std::erase(common, 0.0);
+  const auto [least, most] = std::ranges::minmax(common);
+  if (most <= kAlike * least && widest <= kAlike * kAlike * widest_free) return shared;
+  own = local_spreads(distinct, std::move(own));
+  for (size_t k = 0; k < own.size(); ++k) {
+    if (columns[k].tied) own[k] = columns[k].spread > 0 ? columns[k].spread : widest;
+  }
+  return own;
 }
 
 // How often a point typically stands, leaving out the few that stand very often.
 double typical_repeats(const RowGroups& groups) {
-  constexpr size_t kFewestPlaces = 30;  // fewer are categories, each seen many times
   if (groups.first_row.size() < kFewestPlaces) return 1;
   std::vector<double> repeats(groups.first_row.size());
   for (const uint32_t group : groups.group_of_row) ++repeats[group];
@@ -138,18 +157,19 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
 
   // Spreading rounded values over their cells leaves a sample like any other.
   points = {std::vector<double>(count * dim), dim};
-  std::vector<double> spreads, sorted(count);
+  std::vector<double> sorted(count);
+  std::vector<Column> columns;
   for (size_t k = 0; k < dim; ++k) {
     checkpoint();
     for (size_t i = 0; i < count; ++i) sorted[i] = rows[drawn[i]][k];
     std::ranges::sort(sorted);
     steps.push_back(rounding_step(sorted));
-    spreads.push_back(spread_of(sorted));
+    columns.push_back(describe(sorted));
     for (size_t i = 0; i < count; ++i)
       points[i][k] = rows[drawn[i]][k] - sorted[count / 2] + steps[k] * (uniform_at(i, k + 1) - 0.5);
   }
   const RowGroups equal = group_equal_rows(points);
-  units = choose_units(Cloud(points, equal.first_row).rows, spreads);
+  units = choose_units(Cloud(points, equal.first_row).rows, columns);
   for (size_t i = 0; i < count * dim; ++i) points.values[i] /= units[i % dim];
   for (size_t k = 0; k < dim; ++k) steps[k] /= units[k];
 
@@ -157,13 +177,18 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
   if (places == 1) return;
   noise = std::sqrt(typical_repeats(equal));
 
+  const size_t neighbours = std::min<size_t>(places - 1, 10);
+  const auto near =
+      nearest_strangers(Cloud(points, equal.first_row).rows, std::vector(dim, 1.0), neighbours);
+  for (size_t i = 0; i < near.size(); ++i)
+    ties.emplace_back(equal.first_row[i / neighbours], equal.first_row[near[i].row]);
+
   // At this width a typical point gets about one vote besides its own.
   const size_t rank = std::clamp<size_t>(places / 6, 1, 4);
-  const auto near =
-      nearest_strangers(Cloud(points, equal.first_row).rows, std::vector(dim, 1.0), rank);
   std::vector<double> distances;
-  for (size_t i = 1; i <= places; ++i) distances.push_back(near[i * rank - 1].u);
+  for (size_t i = 0; i < places; ++i) distances.push_back(near[i * neighbours + rank - 1].u);
   finest = 0.4 * std::sqrt(quantile(distances, 0.5)) / std::pow(std::max(dim / 4.0, 1.0), 0.2);
+  if (places < std::min(kFewestPlaces, count)) finest /= 4;
   finest = std::max({finest, kWidthOnLattice * std::ranges::min(steps), 1e-100});
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "votefield/field.hpp"
@@ -20,12 +23,19 @@ struct Survey {
   /// The Gaussian field of the sample at those widths.
   Field field(double width) const;
 
+  double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
+  double strength(std::size_t from, std::size_t to) const {
+    return std::min(weight(from), weight(to));
+  }
+
   Points points;
   std::vector<double> weights;
   /// The length in the caller's coordinates of one unit along each axis.
   std::vector<double> units;
   /// The step that each axis is rounded to, or zero.
   std::vector<double> steps;
+  /// Rows of `points`: each distinct one, paired with each of its nearest neighbours.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> ties;
   /// The narrowest bandwidth that is worth trying.
   double finest = 1;
   /// Sampling noise, relative to that of independent points: more if they are repeated.
