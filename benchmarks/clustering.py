@@ -55,7 +55,10 @@ def print_single_blobs(seed):
         (10**5, 10, 1),
     ]:
         split = [
-            sum(len(vf.mean_shift(single_blob(rng, kind, count, dim)).modes) > 1 for _ in range(draws))
+            sum(
+                len(vf.mean_shift(single_blob(rng, kind, count, dim)).modes) > 1
+                for _ in range(draws)
+            )
             for kind in ("gaussian", "uniform")
         ]
         run = partial(vf.mean_shift, single_blob(rng, "gaussian", count, dim))

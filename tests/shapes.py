@@ -110,7 +110,13 @@ def face(rng, size, noise):
 
 def slabs(rng, density, noise):
     """Uniform rectangles of several sizes and densities, with narrow gaps."""
-    boxes = [(0, 0, 10, 1.5), (0, 2.1, 2, 8), (2.6, 2.1, 7, 5), (2.6, 5.6, 10, 6.4), (8, 2.5, 9.5, 4)]
+    boxes = [
+        (0, 0, 10, 1.5),
+        (0, 2.1, 2, 8),
+        (2.6, 2.1, 7, 5),
+        (2.6, 5.6, 10, 6.4),
+        (8, 2.5, 9.5, 4),
+    ]
     parts = []
     for x0, y0, x1, y1 in boxes:
         count = int(density * rng.uniform(0.6, 1.5) * (x1 - x0) * (y1 - y0))
@@ -154,7 +160,9 @@ def large_and_small(rng, large, small):
     sizes = [large, large, small, small, small]
     centres = _centres(rng, len(sizes), 2, 12)
     widths = [0.5, 0.5, 1.5, 1.5, 1.5]
-    return _join([rng.normal(*both, (n, 2)) for *both, n in zip(centres, widths, sizes, strict=True)])
+    return _join(
+        [rng.normal(*both, (n, 2)) for *both, n in zip(centres, widths, sizes, strict=True)]
+    )
 
 
 def groups_of_blobs(rng, size):
@@ -176,7 +184,9 @@ def bridged_discs(rng, density):
     discs = [(0, 0, 1), (2.5, 0, 1), (0, 3.5, 1.4), (2.4, 3.5, 0.6), (6, 2, 1.2)]
     parts = [r * _ball(rng, int(density * np.pi * r * r)) + [x, y] for x, y, r in discs]
     count = int(density * 0.06)
-    bridges = [rng.uniform([x, y], [x + 0.5, y + 0.1], (count, 2)) for x, y in [(1, 0), (1.35, 3.5)]]
+    bridges = [
+        rng.uniform([x, y], [x + 0.5, y + 0.1], (count, 2)) for x, y in [(1, 0), (1.35, 3.5)]
+    ]
     return _join(parts, np.concatenate(bridges))
 
 

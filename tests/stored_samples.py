@@ -38,7 +38,7 @@ def make_samples():
 
 
 def answers(name, item):
-    """Everything public that `item` has had since the first format."""
+    """What `item` gives now. The record of an earlier format may hold fewer of these."""
     queries = np.linspace(-2, 16, 25)[:, None] * [1, -0.9]
     if isinstance(item, vf.Field):
         queries = queries[:, : len(item.bandwidth)]
@@ -51,6 +51,8 @@ def answers(name, item):
         found = {field: getattr(item, field) for field in fields}
         if "blurring" not in name:
             found["predict"] = item.predict(7 * queries[:, 0] if "plateau" in name else queries)
+            found["cut labels"] = item.cut(2).labels
+        found |= {"prominence": item.prominence}
         return found
     found = {field: value for field, value in vars(item).items() if not field.startswith("_")}
     return {**found, "cut labels": item.cut(2).labels, "cut means": item.cut(2).means}

@@ -112,6 +112,8 @@ def test_inputs_are_left_alone(call):
     ],
 )
 def test_bad_input_is_refused_with_its_cause(points, options, message, call):
+    if call in ("mean_shift", "blurring") and message.startswith(("no spread", "1 point")):
+        options = {"bandwidth": "scott", **options}  # with none, such points are one cluster
     with pytest.raises(ValueError, match=message):
         CALLS[call](points, **options)
 

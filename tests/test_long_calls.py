@@ -116,6 +116,7 @@ LONG_CALLS = {
     "estimate_bandwidth": estimate_bandwidth,
     "likelihood": lambda points: vf.select_bandwidth(points, "likelihood"),
     "walls": lambda points: vf.density(abs(points[:9000]), reflect=(0, 6), bandwidth=2),
+    "automatic": vf.mean_shift,
     "blurring": lambda points: vf.mean_shift(points, bandwidth=1, blurring=True),
     "paths": lambda points: vf.Field(points, bandwidth=1).paths(),
     "smooth": lambda points: vf.smooth(points.reshape(1800, -1), spatial_bandwidth=300),

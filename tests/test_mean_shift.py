@@ -129,9 +129,10 @@ def test_constant_points_are_one_cluster(count, blurring):
     assert list(clusters.sizes) == [count]
 
 
-def test_no_bandwidth_means_scott_and_the_result_says_so():
+def test_a_rule_gives_the_textbook_method_and_the_result_says_so():
     points = mixture(500, 2) @ bandwidth_matrix(2, 1)
-    clusters = vf.mean_shift(points)
+    clusters = vf.mean_shift(points, bandwidth="scott")
+    assert clusters.prominence == 0
     np.testing.assert_array_equal(clusters.bandwidth, vf.select_bandwidth(points))
     again = vf.mean_shift(points, bandwidth=clusters.bandwidth)
     np.testing.assert_array_equal(again.labels, clusters.labels)
@@ -188,6 +189,7 @@ def test_a_large_offset_changes_no_label(offset, h):
     ("points", "bandwidth"),
     [
         (np.linspace(0, 1, 1000), None),
+        (np.linspace(0, 1, 1000), "scott"),
         (np.linspace(0, 1, 100_000), None),
         (np.arange(500), 3),
         (np.indices((80, 80)).reshape(2, -1).T, 2),

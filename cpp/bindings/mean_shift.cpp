@@ -20,11 +20,10 @@ std::vector<T> copy_of(const py::array_t<T, py::array::c_style>& array) {
 }
 
 py::tuple to_tuple(Clusters&& clusters) {
-  return py::make_tuple(to_array(std::move(clusters.labels)), to_array(std::move(clusters.modes)),
-                        to_array(std::move(clusters.densities)),
-                        to_array(std::move(clusters.sizes)),
-                        to_array(std::move(clusters.plateaus.places)),
-                        to_array(std::move(clusters.plateaus.labels)));
+  return py::make_tuple(
+      to_array(std::move(clusters.labels)), to_array(std::move(clusters.modes)),
+      to_array(std::move(clusters.densities)), to_array(std::move(clusters.sizes)),
+      to_array(std::move(clusters.plateaus.places)), to_array(std::move(clusters.plateaus.labels)));
 }
 
 py::tuple to_tuple(ModeTree&& tree) {
@@ -85,9 +84,8 @@ void bind_mean_shift(py::module_& module) {
 
   module.def(
       "predict",
-      [](const BoundField& self, const Array& modes, const Array& places,
-         const Labels& labels, const Array& queries,
-         const py::object& report) {
+      [](const BoundField& self, const Array& modes, const Array& places, const Labels& labels,
+         const Array& queries, const py::object& report) {
         const Plateaus plateaus{{copy_of(places), view(places).dim}, copy_of(labels)};
         return to_array(
             run(report, [&] { return predict(self.field, view(modes), plateaus, view(queries)); }));

@@ -44,7 +44,9 @@ struct Candidate {
     return clearance * next_leak / std::sqrt(leak) * std::min(parted, 0.25) /
            std::pow(voters + 10, 2);
   }
-  std::pair<bool, double> merit() const { return {has_spare_modes, (above - below) * depth * depth}; }
+  std::pair<bool, double> merit() const {
+    return {has_spare_modes, (above - below) * depth * depth};
+  }
 };
 
 // Element i keeps i + 1 splits.
@@ -166,8 +168,8 @@ void require_usable(PointsView points) {
   constexpr size_t kFewPoints = 10;
   const Cloud cloud(points);
   if (!cloud.finite) require_finite(points, "points");
-  require(points.count >= std::min(points.dim, kFewPoints), "points has shape (", points.count, ", ",
-          points.dim, "): so few points in ", points.dim,
+  require(points.count >= std::min(points.dim, kFewPoints), "points has shape (", points.count,
+          ", ", points.dim, "): so few points in ", points.dim,
           " dimensions cannot give a bandwidth. One row is one point; try points.T.");
   for (size_t k = 0; k < points.dim; ++k) {
     require(cloud.box.high[k] - cloud.box.low[k] <= kLargest,
@@ -200,8 +202,8 @@ AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options) {
   progress.next(0.9 * share);
   const Choice choice = choose(weighted);
 
-  Field field(points, {bandwidth_matrix(choice.widths, options.kernel), options.kernel,
-                       options.weights});
+  Field field(points,
+              {bandwidth_matrix(choice.widths, options.kernel), options.kernel, options.weights});
   progress.next(0.8 - 0.75 * share);
   Clusters leaves = options.blurring ? blurring_mean_shift(field) : mean_shift(field);
   progress.rest();

@@ -43,7 +43,8 @@ Rung make_rung(const Survey& survey, double width, const Clusters& leaves, const
   const double total = std::reduce(shares.begin(), shares.end());
   for (double& share : shares) share /= total;
 
-  Rung rung{width, std::vector<Split>(count - 1), {tree.saddles[order[1]], tree.saddles[order[1] + 1]}};
+  Rung rung{
+      width, std::vector<Split>(count - 1), {tree.saddles[order[1]], tree.saddles[order[1] + 1]}};
   for (size_t i = count - 1; i > 0; --i) {
     const size_t mode = order[i], parent = tree.parents[mode];
     const double prominence = tree.prominences[mode] / survey.noise;
@@ -73,9 +74,14 @@ std::vector<Rung> climb_ladder(const Survey& survey, double widest) {
     const Field field = survey.field(width);
     progress.next(share / 2);
     const Clusters leaves = mean_shift(field);
+    const size_t modes = leaves.modes.count();
+    // In many dimensions the first widths leave nearly every point alone, at the highest cost.
+    if (modes > 100 && modes > 0.9 * survey.points.count() && width <= widest) {
+      width *= ratio;
+      continue;
+    }
     progress.next(share / 2);
     const ModeTree tree = mode_tree(field, leaves);
-    const size_t modes = tree.parents.size();
     // Nothing changes until the kernel reaches across the empty space between the same few modes.
     const bool idle = !rungs.empty() && rungs.back().splits.size() + 1 == modes &&
                       std::ranges::count(tree.depths, 1.0) + 1 == std::ssize(tree.depths);

@@ -31,7 +31,8 @@ std::vector<double> count_voters(const Voters& voters, PointsView places) {
   const Tree& tree = sorted.tree;
   std::vector<double> squares(voters.weights.begin(), voters.weights.end());
   for (double& weight : squares) weight *= weight;
-  const Buffer<double> by_slot = tree.collect({squares.empty() ? nullptr : squares.data(), 1, 0}, 1);
+  const Buffer<double> by_slot =
+      tree.collect({squares.empty() ? nullptr : squares.data(), 1, 0}, 1);
   // All Gaussian votes from farther away add up to under a hundredth of one.
   const double reach = squared_reach(voters.kernel, std::log(100.0 * voters.count()));
   std::vector<double> counts(places.count);

@@ -52,7 +52,8 @@ double breadth_of(const Survey& survey, const Rung& rung) {
 // its density is at least their geometric mean. Returns whether it is clearly less for many pairs.
 bool is_bent_at(const Survey& survey, double width) {
   constexpr size_t kPairs = 2000;
-  constexpr double kManyPairs = 0.06, kClearlyLess = 1.06;  // 3 deviations, in square roots of votes
+  constexpr double kManyPairs = 0.06,
+                   kClearlyLess = 1.06;  // 3 deviations, in square roots of votes
   const PointsView rows = survey.points;
   Points places{{}, rows.dim};
   std::vector<double> own_votes;
@@ -74,7 +75,9 @@ bool is_bent_at(const Survey& survey, double width) {
   double vote = 0;
   for (size_t row = 0; row < rows.count; ++row)
     vote += std::pow(survey.weight(row) * survey.noise, 2) / voters.total_weight;
-  const auto root = [&](size_t i) { return std::sqrt(std::max(sums[i] - own_votes[i], 0.0) / vote); };
+  const auto root = [&](size_t i) {
+    return std::sqrt(std::max(sums[i] - own_votes[i], 0.0) / vote);
+  };
   size_t sagging = 0;
   for (size_t i = 0; i < sums.size(); i += 3)
     sagging += std::sqrt(root(i) * root(i + 1)) - root(i + 2) > kClearlyLess;
@@ -96,8 +99,9 @@ bool has_significant_valley(const Survey& survey, std::span<const Rung> rungs) {
     if (margin > 0) return true;
     enough_if_bent |= margin + kReliefIfBent * breadth > 0;
   }
-  return enough_if_bent &&
-         std::ranges::any_of(rungs, [&](const Rung& rung) { return is_bent_at(survey, rung.width); });
+  return enough_if_bent && std::ranges::any_of(rungs, [&](const Rung& rung) {
+           return is_bent_at(survey, rung.width);
+         });
 }
 
 }  // namespace votefield

@@ -87,7 +87,7 @@ std::vector<double> local_spreads(PointsView distinct, std::vector<double> sprea
   const PointsView rows = few.rows;
   const size_t dim = rows.dim, count = std::sqrt(rows.count);
   const double varying = dim - std::ranges::count(spreads, 0.0);
-  std::vector<double> scale(dim), offset(dim);
+  std::vector<double> scale(dim);
   for (size_t round = 0; round < kRounds && varying > 1; ++round) {
     for (size_t k = 0; k < dim; ++k) scale[k] = spreads[k] > 0 ? 1 / spreads[k] : 0;
     const std::vector<Neighbour> near = nearest_strangers(rows, scale, count);
@@ -102,9 +102,14 @@ std::vector<double> local_spreads(PointsView distinct, std::vector<double> sprea
           shares[k] += std::pow((rows[other.row][k] - rows[row][k]) * scale[k], 2) / total;
       }
     }
-    // A column on which all neighbours agree must not shrink to nothing.
-    for (size_t k = 0; k < dim; ++k)
-      spreads[k] *= std::max(std::sqrt(shares[k] * varying / rows.count), 0.5);
+    bool settled = true;
+    for (size_t k = 0; k < dim; ++k) {
+      // A column on which all neighbours agree must not shrink to nothing.
+      const double factor = std::max(std::sqrt(shares[k] * varying / rows.count), 0.5);
+      spreads[k] *= factor;
+      settled &= spreads[k] == 0 || std::abs(factor - 1) < 0.02;
+    }
+    if (settled) break;
   }
   return spreads;
 }
@@ -166,7 +171,8 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
     steps.push_back(rounding_step(sorted));
     columns.push_back(describe(sorted));
     for (size_t i = 0; i < count; ++i)
-      points[i][k] = rows[drawn[i]][k] - sorted[count / 2] + steps[k] * (uniform_at(i, k + 1) - 0.5);
+      points[i][k] =
+          rows[drawn[i]][k] - sorted[count / 2] + steps[k] * (uniform_at(i, k + 1) - 0.5);
   }
   const RowGroups equal = group_equal_rows(points);
   units = choose_units(Cloud(points, equal.first_row).rows, columns);
