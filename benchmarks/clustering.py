@@ -3,6 +3,7 @@
 `--clustering FOLDER` adds labelled sets: NAME.data.gz, with NAME.labels0.gz and so on.
 """
 
+import time
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from benchmarks.harness import (
     Contest,
     Entry,
     format_seconds,
-    median_seconds,
     print_contests,
     print_header,
     print_row,
@@ -35,16 +35,15 @@ def labelled_sets(folder):
 
 
 def print_quality(name, sets):
-    scores = [
-        [max(agreement(truth, labels) for truth in truths) for labels in found]
-        for points, truths in sets
-        for found in [[method(points) for method in METHODS.values()]]
-    ]
+    scores = []
+    for points, truths in sets:
+        found = [method(points) for method in METHODS.values()]
+        scores.append([max(agreement(truth, labels) for truth in truths) for labels in found])
     print_row(name, str(len(scores)), *(f"{mean:.3f}" for mean in np.mean(scores, axis=0)))
 
 
 def print_single_blobs(seed):
-    print_header("Single blob", "Draws", "Gaussian: split", "Uniform: split", "Time")
+    print_header("Single blob", "Draws", "Gaussian: split", "Time", "Uniform: split", "Time")
     rng = np.random.default_rng(seed)
     for count, dim, draws in [
         (200, 1, 300),
@@ -54,16 +53,13 @@ def print_single_blobs(seed):
         (200, 10, 50),
         (10**5, 10, 1),
     ]:
-        split = [
-            sum(
-                len(vf.mean_shift(single_blob(rng, kind, count, dim)).modes) > 1
-                for _ in range(draws)
-            )
-            for kind in ("gaussian", "uniform")
-        ]
-        run = partial(vf.mean_shift, single_blob(rng, "gaussian", count, dim))
-        seconds = format_seconds(median_seconds(run))
-        print_row(f"{count:,} points, {dim}-D", str(draws), *map(str, split), seconds)
+        cells = []
+        for kind in "gaussian", "uniform":
+            samples = [single_blob(rng, kind, count, dim) for _ in range(draws)]
+            start = time.perf_counter()
+            split = sum(len(vf.mean_shift(points).modes) > 1 for points in samples)
+            cells += [str(split), format_seconds((time.perf_counter() - start) / draws)]
+        print_row(f"{count:,} points, {dim}-D", str(draws), *cells)
 
 
 def contest(work, points, truth, goal):
@@ -78,7 +74,7 @@ def contests(seed):
     rng = np.random.default_rng(seed)
     yield contest("8 blobs, 1e5 points, 2-D", *blobs(rng, 8, 12_500, 2, 6), 10)
     yield contest("Moons, 1e4 points, 2-D", *moons(rng, 5000, 0.08), 2)
-    yield contest("8 blobs, 1e3 points, 2-D", *blobs(rng, 8, 125, 2, 6), 1)
+    yield contest("8 blobs, 1e3 points, 2-D", *blobs(rng, 8, 125, 2, 6), 2)
     yield contest("8 blobs, 2e4 points, 10-D", *blobs(rng, 8, 2500, 10, 8), 2)
 
 

@@ -282,7 +282,9 @@ def mean_shift(
         choose = partial(_core.auto_mean_shift, points, str(kernel), weights, blurring)
         chosen, leaves, joins, level = with_progress(progress, "mean shift", choose)
         field = Field(points, bandwidth=chosen, kernel=kernel, weights=weights)
-        clusters = _unmerged(field, blurring, leaves)._at(ModeTree(*leaves[:3], *joins), level)
+        labels, modes, densities = leaves[:3]
+        tree = ModeTree(labels, modes, densities, *joins)
+        clusters = _unmerged(field, blurring, leaves)._at(tree, level)
     else:
         field = Field(points, bandwidth=bandwidth, kernel=kernel, weights=weights)
         call = partial(_core.mean_shift, field._core, blurring)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/progress.hpp"
 #include "base/require.hpp"
@@ -127,18 +128,23 @@ Choice choose(const WeightedPoints& points) {
   const size_t first_size = few_dimensions ? 10'000 : 3'000, last_size = 16 * first_size;
   constexpr size_t kFewInCluster = 64;
   Progress progress(1);
-  double widest = HUGE_VAL;  // along the first axis, in the caller's unit
+  // What the last, smaller sample chose; the width is along the first axis, in the caller's unit.
+  double last_width = 0;
+  size_t last_splits = 0;
   for (size_t size = first_size;; size *= 4) {
     progress.next(size == first_size ? 0.8 : 0.1);
     const Survey survey(points, size);
-    const std::vector<Rung> rungs = climb_ladder(survey, widest / survey.units[0]);
+    const double near = last_width / survey.units[0];
+    const std::vector<Rung> rungs = climb_ladder(survey, near / 3, near > 0 ? near : HUGE_VAL);
     Candidate best;
     if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.points.count());
     if (best.splits == 0) best = single_cluster(survey, rungs);
-    // So many clusters are each too faint in this sample. A larger one will want no wider kernel.
-    widest = 1.5 * best.width * survey.units[0];
-    if (kFewInCluster * best.splits > size && size < std::min(points.rows().count, last_size))
+    last_width = best.width * survey.units[0];
+    // So many clusters may each be too faint in this sample.
+    if (std::exchange(last_splits, best.splits) != best.splits &&
+        kFewInCluster * best.splits > size && size < std::min(points.rows().count, last_size)) {
       continue;
+    }
     std::vector<double> widths = survey.widths(best.width);
     for (size_t k = 0; k < widths.size(); ++k) widths[k] *= survey.units[k];
     return {std::move(widths), best, survey.noise, survey.thinning};

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "modes/claims.hpp"
 
@@ -62,32 +64,48 @@ Rung make_rung(const Survey& survey, double width, const Clusters& leaves, const
   return rung;
 }
 
+// In many dimensions the first widths leave nearly every point alone, at the highest cost. Those
+// give no rung.
+std::optional<Rung> rung_at(const Survey& survey, double width, bool may_skip) {
+  const Field field = survey.field(width);
+  const Clusters leaves = mean_shift(field);
+  const size_t modes = leaves.modes.count();
+  if (may_skip && modes > 100 && modes > 0.9 * survey.points.count()) return {};
+  return make_rung(survey, width, leaves, mode_tree(field, leaves));
+}
+
+// Nothing changes until the kernel reaches across the empty space between the same few modes.
+bool is_idle(std::span<const Rung> rungs) {
+  return rungs.size() > 1 && rungs.back().splits.size() == rungs.end()[-2].splits.size() &&
+         std::ranges::all_of(rungs.back().splits, [](const Split& s) { return s.depth == 1; });
+}
+
 }  // namespace
 
-std::vector<Rung> climb_ladder(const Survey& survey, double widest) {
+std::vector<Rung> climb_ladder(const Survey& survey, double narrowest, double widest) {
   constexpr size_t kMostRungs = 64;
-  const double ratio = std::cbrt(2.0);
+  // A rung in few dimensions is many short steps, too short to share among threads.
+  const size_t batch = survey.points.dim <= Tree::kFewDimensions ? 6 : 1;
   std::vector<Rung> rungs;
   Progress progress(1);
-  double share = 0.15;  // the number of rungs is not known, and the first ones take longest
-  for (double width = survey.finest; rungs.size() < kMostRungs; share *= 0.85) {
-    const Field field = survey.field(width);
-    progress.next(share / 2);
-    const Clusters leaves = mean_shift(field);
-    const size_t modes = leaves.modes.count();
-    // In many dimensions the first widths leave nearly every point alone, at the highest cost.
-    if (modes > 100 && modes > 0.9 * survey.points.count() && width <= widest) {
-      width *= ratio;
-      continue;
+  // The number of rungs is not known, and the first ones take longest.
+  double width = std::max(survey.finest, narrowest), left = 1;
+  while (rungs.size() < kMostRungs) {
+    const double ratio = is_idle(rungs) ? 2 : std::cbrt(2.0);
+    std::vector<double> widths;
+    for (size_t i = 0; i < batch && (i == 0 || widths.back() <= widest); ++i, width *= ratio)
+      widths.push_back(width);
+    std::vector<std::optional<Rung>> found(widths.size());
+    parallel_for(widths.size(), [&](size_t i, size_t) {
+      found[i] = rung_at(survey, widths[i], widths[i] <= widest);
+    });
+    for (std::optional<Rung>& rung : found) {
+      progress.advance(0.15 * left);
+      left *= 0.85;
+      if (!rung) continue;
+      rungs.push_back(std::move(*rung));
+      if (rungs.back().splits.empty() || rungs.back().width > widest) return rungs;
     }
-    progress.next(share / 2);
-    const ModeTree tree = mode_tree(field, leaves);
-    // Nothing changes until the kernel reaches across the empty space between the same few modes.
-    const bool idle = !rungs.empty() && rungs.back().splits.size() + 1 == modes &&
-                      std::ranges::count(tree.depths, 1.0) + 1 == std::ssize(tree.depths);
-    rungs.push_back(make_rung(survey, width, leaves, tree));
-    if (modes == 1 || width > widest) break;
-    width *= idle ? 2 : ratio;
   }
   return rungs;
 }

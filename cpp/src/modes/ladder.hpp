@@ -32,7 +32,8 @@ struct Rung {
   std::vector<double> saddle;
 };
 
-/// Rungs of rising width, from the survey's finest until one mode is left or `widest` is passed.
-std::vector<Rung> climb_ladder(const Survey& survey, double widest);
+/// Rungs of rising width, from `narrowest` or the survey's finest, until one mode is left or
+/// `widest` is passed.
+std::vector<Rung> climb_ladder(const Survey& survey, double narrowest, double widest);
 
 }  // namespace votefield
