@@ -16,6 +16,7 @@ NUMERICAL = [
     "test_bandwidth.py",
     "test_flat_shift.py",
     "test_mean_shift.py",
+    "test_stored.py",
     "test_smooth.py",
     "test_segment.py",
     "test_match.py",
