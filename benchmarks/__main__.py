@@ -19,9 +19,8 @@ SUITES = [
     "bandwidths",
     "dropin_density",
     "dropin_mean_shift",
+    "clustering",
 ]
-SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
-SUITES += ["clustering"]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")

@@ -15,7 +15,7 @@ std::span<const T> span_of(const py::array_t<T, py::array::c_style>& array) {
 }
 
 template <class T>
-std::vector<T> copy_of(const py::array_t<T, py::array::c_style>& array) {
+std::vector<T> vector_of(const py::array_t<T, py::array::c_style>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
@@ -39,7 +39,7 @@ py::tuple to_tuple(Level&& level) {
 
 template <auto Function, class Bar>
 py::tuple level_of(const Labels& parents, const Array& prominences, const Labels& labels, Bar bar) {
-  const ModeTree tree{copy_of(parents), copy_of(prominences), {}, {}};
+  const ModeTree tree{vector_of(parents), vector_of(prominences), {}, {}};
   return to_tuple(run(py::none(), [&] { return Function(tree, span_of(labels), bar); }));
 }
 
@@ -72,7 +72,7 @@ void bind_mean_shift(py::module_& module) {
       "mode_tree",
       [](const BoundField& self, const Labels& labels, const Array& modes,
          const py::object& report) {
-        const Clusters leaves{copy_of(labels), {copy_of(modes), view(modes).dim}, {}, {}, {}};
+        const Clusters leaves{vector_of(labels), copy_of(modes), {}, {}, {}};
         return to_tuple(run(report, [&] { return mode_tree(self.field, leaves); }));
       },
       "field"_a, "labels"_a, "modes"_a, "report"_a);
@@ -86,7 +86,7 @@ void bind_mean_shift(py::module_& module) {
       "predict",
       [](const BoundField& self, const Array& modes, const Array& places, const Labels& labels,
          const Array& queries, const py::object& report) {
-        const Plateaus plateaus{{copy_of(places), view(places).dim}, copy_of(labels)};
+        const Plateaus plateaus{copy_of(places), vector_of(labels)};
         return to_array(
             run(report, [&] { return predict(self.field, view(modes), plateaus, view(queries)); }));
       },

@@ -3,9 +3,8 @@
 from ._bandwidth import select_bandwidth
 from ._field import Field, Grid
 from ._match import Matches, match
-from ._mean_shift import Clusters, mean_shift
-from ._motion import Motion, motion
 from ._mean_shift import Clusters, ModeTree, mean_shift
+from ._motion import Motion, motion
 from ._runtime import threads
 from ._segment import Segmentation, segment
 from ._smooth import smooth
@@ -17,8 +16,8 @@ __all__ = [
     "Field",
     "Grid",
     "Matches",
-    "Motion",
     "ModeTree",
+    "Motion",
     "Segmentation",
     "Structure",
     "density",
