@@ -43,6 +43,7 @@ target_link_libraries(votefield
   PRIVATE OpenMP::OpenMP_CXX Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>
           $<BUILD_INTERFACE:votefield_xsimd>)
 
+include(third_party/osqp/osqp.cmake)
 include(cmake/instruction_sets.cmake)
 include(cmake/install.cmake)
 

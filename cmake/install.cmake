@@ -7,5 +7,7 @@ install(TARGETS votefield EXPORT votefieldTargets)
 install(DIRECTORY cpp/include/ DESTINATION include)
 install(EXPORT votefieldTargets NAMESPACE votefield:: DESTINATION ${package_dir})
 write_basic_package_version_file(votefieldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/votefieldConfig.cmake ${PROJECT_BINARY_DIR}/votefieldConfigVersion.cmake
+configure_file(cmake/votefieldConfig.cmake votefieldConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/votefieldConfig.cmake
+              ${PROJECT_BINARY_DIR}/votefieldConfigVersion.cmake
         DESTINATION ${package_dir})

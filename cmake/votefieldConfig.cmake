@@ -1,4 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(OpenMP COMPONENTS CXX)
 find_dependency(Threads)
+if("@osqp_target@" MATCHES "::")
+  find_dependency(osqp NO_MODULE)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/votefieldTargets.cmake)

@@ -10,6 +10,7 @@ void bind_segmentation(py::module_& module);
 void bind_matching(py::module_& module);
 void bind_motion(py::module_& module);
 void bind_structure(py::module_& module);
+void bind_blobs(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -24,4 +25,5 @@ PYBIND11_MODULE(_core, module) {
   bind_matching(module);
   bind_motion(module);
   bind_structure(module);
+  bind_blobs(module);
 }

@@ -1,6 +1,7 @@
 """Feature-space analysis by kernel voting."""
 
 from ._bandwidth import select_bandwidth
+from ._blobs import Blobs
 from ._field import Field, Grid
 from ._match import Matches, match
 from ._mean_shift import Clusters, ModeTree, mean_shift
@@ -9,15 +10,18 @@ from ._runtime import threads
 from ._segment import Segmentation, segment
 from ._smooth import smooth
 from ._structure import Structure, tensor_vote, tensor_vote_image
+from ._support_blobs import ScaleSpace, select_blobs, sparse_scale_space, support_blobs
 from ._votes import density, density_gradient, density_grid, mean_shift_vectors, vote
 
 __all__ = [
+    "Blobs",
     "Clusters",
     "Field",
     "Grid",
     "Matches",
     "ModeTree",
     "Motion",
+    "ScaleSpace",
     "Segmentation",
     "Structure",
     "density",
@@ -29,9 +33,12 @@ __all__ = [
     "motion",
     "segment",
     "select_bandwidth",
+    "select_blobs",
     "smooth",
     "tensor_vote",
     "tensor_vote_image",
+    "sparse_scale_space",
+    "support_blobs",
     "threads",
     "vote",
 ]

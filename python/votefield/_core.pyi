@@ -174,3 +174,28 @@ def tensor_vote_image(
     passes: int,
     report: _Report,
 ) -> tuple[_Structure, str, float, float]: ...
+
+_Blobs: TypeAlias = tuple[list[int], NDArray[np.int64], _Floats, _Floats, float]
+
+def support_blobs(
+    values: NDArray[Any],
+    sigma: list[float],
+    epsilon: float,
+    C: float,
+    osqp: bool,
+    rtol: float,
+    max_iterations: int | None,
+    start: _Blobs | None,
+    report: _Report,
+) -> tuple[_Blobs, float, int]: ...
+def sparse_scale_space(
+    values: NDArray[Any], sigma: list[float], epsilon: float, report: _Report
+) -> tuple[_Floats, _Floats]: ...
+def select_blobs(
+    values: NDArray[Any], count: int, sigmas: list[list[float]], report: _Report
+) -> _Blobs: ...
+def refit_blobs(parts: _Blobs, values: NDArray[Any], report: _Report) -> _Blobs: ...
+def blob_coefficients(parts: _Blobs) -> _Floats: ...
+def render_blobs(
+    parts: _Blobs, axes: list[_Floats], order: list[int], report: _Report
+) -> _Floats: ...
