@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-CPP_FILES := $(shell find cpp examples -name '*.cpp' -o -name '*.hpp')
+CPP_FILES := $(shell find cpp examples third_party -name '*.cpp' -o -name '*.hpp')
 CMAKE_FILES := CMakeLists.txt $(wildcard cmake/* third_party/*/*.cmake)
 CMAKE := $(BIN)/cmake -G Ninja -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN)/ninja)
 # Unlike the library's own, as an embedder's would be.
@@ -23,7 +23,7 @@ test: install .venv/extra-test
 bench: install .venv/extra-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The library alone: Python only tells CMake where the Eigen and xsimd headers lie.
+# The library alone: Python only tells CMake where Eigen, xsimd and OSQP lie.
 test-cpp: .venv/build-tools
 	$(CMAKE) -S . -B build/cpp -DVOTEFIELD_WERROR=$(WERROR) \
 		-DPython_EXECUTABLE=$(abspath $(BIN)/python)

@@ -23,6 +23,8 @@ NUMERICAL = [
     "test_motion.py",
     "test_tensor_vote.py",
     "test_tensor_vote_image.py",
+    "test_support_blobs.py",
+    "test_select_blobs.py",
 ]
 
 

@@ -106,6 +106,11 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert run_script(script).split() == ["True", "True"]
 
 
+def wide_blobs(points):
+    centers = np.argwhere(points.reshape(1800, -1) > 1)
+    return vf.Blobs(centers, np.full(centers.shape, 200), np.ones(len(centers)), 0, (1800, 2000))
+
+
 # Each would run for many seconds.
 LONG_CALLS = {
     "density": lambda points: vf.density(points, bandwidth=2),
@@ -119,6 +124,12 @@ LONG_CALLS = {
     "automatic": vf.mean_shift,
     "blurring": lambda points: vf.mean_shift(points, bandwidth=1, blurring=True),
     "paths": lambda points: vf.Field(points, bandwidth=1).paths(),
+    "support blobs": lambda points: vf.support_blobs(points.reshape(1800, -1), 300, 0.5),
+    "osqp": lambda points: vf.support_blobs(points[:80], 3, 0.5, C=1e7, solver="osqp"),
+    "scale space": lambda points: vf.sparse_scale_space(points.reshape(1800, -1), 200, 3),
+    "select blobs": lambda points: vf.select_blobs(points.reshape(1800, -1), 100_000),
+    "refit": lambda points: wide_blobs(points).refit(points.reshape(1800, -1)),
+    "render": lambda points: wide_blobs(points).render(5000),
     "smooth": lambda points: vf.smooth(points.reshape(1800, -1), spatial_bandwidth=300),
     "segment": lambda points: vf.segment(points.reshape(1800, -1), range_bandwidth=0.5, min_size=3),
     "match": lambda points: vf.match(*points.reshape(2, 1800, -1), search=60),

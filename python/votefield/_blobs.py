@@ -191,7 +191,7 @@ def parts_of(blobs: Blobs) -> Parts:
         raise ValueError("centers must hold whole numbers: a blob lies on a pixel.")
     return (
         list(blobs.shape),
-        np.require(centers, np.int64, "CA"),
+        np.require(centers, np.int64, ["C", "A"]),
         as_floats(blobs.sigmas, "sigmas"),
         as_floats(blobs.weights, "weights"),
         blobs.offset,

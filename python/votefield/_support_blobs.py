@@ -158,9 +158,9 @@ def sparse_scale_space(
     Examples
     --------
     >>> import votefield as vf
-    >>> level = vf.sparse_scale_space([0, 1, 0, 1, 9, 10, 9, 10], sigma=1, epsilon=2)
-    >>> level.sources.nonzero()
-    (array([2, 3, 4, 5]),)
+    >>> level = vf.sparse_scale_space([0, 0, 0, 0, 10, 10, 10, 10], sigma=0.3, epsilon=2)
+    >>> level.image.round(1), level.support
+    (array([2., 2., 2., 2., 8., 8., 8., 8.]), 0.25)
     """
     call = partial(
         _core.sparse_scale_space,
@@ -188,8 +188,8 @@ def select_blobs(
     image, channel_axis, progress
         As for :func:`support_blobs`.
     count : int
-        The number of blobs, at most that of the pixels. There are fewer only if no further blob
-        improves the fit, as on a constant image.
+        The number of blobs, at most that of the pixels. There are fewer only if the image is
+        already reproduced, or if every further blob is nearly a sum of those chosen.
     sigmas : sequence, optional
         Up to 32 scales to choose from, each one number or one an axis. The default is
         ``[0.7, 1.4, 2.8, 5.6, 11.2]``.
@@ -197,7 +197,7 @@ def select_blobs(
     Returns
     -------
     Blobs
-        The strongest first, with least-squares weights.
+        With least-squares weights. Those of most energy come first.
 
     Examples
     --------

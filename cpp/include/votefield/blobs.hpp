@@ -73,8 +73,9 @@ struct ScaleSpace {
 ScaleSpace sparse_scale_space(const ImageView& image, const std::vector<double>& sigma,
                               double epsilon);
 
-/// The `count` blobs, of any of these sigmas, that a local search finds to fit the image best;
-/// fewer only if more would not improve the fit. No sigmas means 0.7, 1.4, 2.8, 5.6 and 11.2.
+/// The `count` blobs, of any of these sigmas, that a local search finds to fit the image best,
+/// those of most energy first. There are fewer only if the image is already reproduced, or if every
+/// further blob is nearly a sum of those chosen. No sigmas means 0.7, 1.4, 2.8, 5.6 and 11.2.
 Blobs select_blobs(const ImageView& image, std::int64_t count,
                    const std::vector<std::vector<double>>& sigmas = {});
 

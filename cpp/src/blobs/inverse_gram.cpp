@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cstdint>
+#include <numbers>
 #include <tuple>
 
 #include "base/require.hpp"
@@ -22,7 +23,8 @@ class Cells {
         const Triple<double>& sigma) {
     const size_t per_cell = kWidth >> layout.shape.size();  // enough for a row, in the cells around
     // Cells grow in the blobs' own proportions, and are no wider than blobs interact.
-    for (double side = 0.25; side < 1e3; side *= 1.25) {
+    const double widest = reach(std::numbers::sqrt2, kUnlike);
+    for (double side = 1 / std::max(1.0, std::ranges::max(sigma)); side < widest; side *= 1.25) {
       double pixels = 1;
       for (size_t k = 0; k < 3; ++k) {
         size_[k] = static_cast<size_t>(std::clamp<double>(side * sigma[k], 1, layout.extent[k]));

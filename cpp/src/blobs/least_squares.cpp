@@ -127,7 +127,7 @@ class Fit {
       if (steps < kWindow) continue;
       const double gain = errors.rbegin()[kWindow] / left.squares - 1;
       if (gain <= tolerance) break;
-      if (gain <= kImpatience * steps * steps * steps) return steps <= kUsualSteps;
+      if (gain <= kImpatience * steps * steps * steps) return false;
     }
     return true;
   }

@@ -189,12 +189,12 @@ class Level {
   double volume_ = 1, stiffening_ = 1;  // pixels a cell; the coarser equation's factor
 };
 
-// About how far rounding errors add up along the axis that holds u most loosely.
+// About how far rounding errors can move u in a cycle, along the axis that holds it most loosely.
 double rounding_noise(const Layout& layout, const Triple<Taps>& taps) {
   double noise = 0;
   for (size_t k = 0; k < 3; ++k) {
     if (taps[k].size() == 1) continue;
-    noise = std::max(noise, 1e-14 * layout.extent[k] * layout.extent[k] / variance(taps[k]));
+    noise = std::max(noise, 1e-12 * layout.extent[k] * layout.extent[k] / variance(taps[k]));
   }
   return noise;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 
 #include "base/progress.hpp"
@@ -40,7 +41,9 @@ double best_gain(const Exchange& exchange) {
 void find_price(Exchange& exchange, size_t count, Progress& progress) {
   constexpr size_t kMaxSweeps = 60;
   constexpr size_t kNearSweeps = 3;
-  constexpr double kSteepest = 3, kNear = 0.8, kPower = 1.3;
+  constexpr double kNear = 0.8;
+  constexpr double kSteepest = 3;  // a price that falls slowly lets the best blobs go first
+  constexpr double kPower = 1.3;   // on photographs the price goes about as count^-kPower
   exchange.sweep({kNever, 0, 0, 0});
   double price = best_gain(exchange) / kSteepest;
   for (size_t sweep = 0, near = 0; sweep < kMaxSweeps && near < kNearSweeps && price > kRounding;
@@ -54,7 +57,8 @@ void find_price(Exchange& exchange, size_t count, Progress& progress) {
       progress.advance(share * 0.1);
     }
     price *= std::clamp(std::pow(share, kPower), 1 / kSteepest, kSteepest);
-    if (share < 1) price = std::min(price, best_gain(exchange) * 0.99 * kSteepest);
+    // Skips prices at which nothing would be bought.
+    if (share < 1) price = std::min(price, best_gain(exchange) * kSteepest);
   }
 }
 
@@ -79,6 +83,25 @@ void settle(Exchange& exchange, size_t count) {
   }
 }
 
+// By the root of a blob's energy.
+Blobs strongest_first(const Blobs& blobs) {
+  const size_t rank = blobs.shape.size();
+  std::vector<std::pair<double, size_t>> order;
+  for (size_t i = 0; i < blobs.weights.size(); ++i) {
+    double strength = std::abs(blobs.weights[i]);
+    for (size_t k = 0; k < rank; ++k) strength *= std::sqrt(blobs.sigmas[i * rank + k]);
+    order.emplace_back(-strength, i);
+  }
+  std::ranges::sort(order);
+  Blobs sorted = {blobs.shape, {}, {}, {}, blobs.offset};
+  for (const auto& [strength, i] : order) {
+    std::copy_n(&blobs.centers[i * rank], rank, std::back_inserter(sorted.centers));
+    std::copy_n(&blobs.sigmas[i * rank], rank, std::back_inserter(sorted.sigmas));
+    sorted.weights.push_back(blobs.weights[i]);
+  }
+  return sorted;
+}
+
 }  // namespace
 
 Blobs select_blobs(const ImageView& image, std::int64_t count,
@@ -101,9 +124,6 @@ Blobs select_blobs(const ImageView& image, std::int64_t count,
     settle(exchange, count);
     chosen = exchange.chosen();
   }
-  std::ranges::sort(chosen, std::greater(), [](const Exchange::Member& member) {
-    return std::pair(std::abs(member.weight), member.atom);
-  });
 
   Blobs blobs = {layout.shape, {}, {}, {}};
   for (const Exchange::Member& member : chosen) {
@@ -114,7 +134,7 @@ Blobs select_blobs(const ImageView& image, std::int64_t count,
   }
   progress.rest();
   fit_weights(blobs, samples, kFitTolerance);
-  return blobs;
+  return strongest_first(blobs);
 }
 
 }  // namespace votefield
