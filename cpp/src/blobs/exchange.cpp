@@ -27,6 +27,21 @@ Triple<size_t> window_size(const Layout& layout, size_t count) {
   return {planes, rows, padded(side(2, pixels / (planes * rows) - kRowMultiple / 2))};
 }
 
+// The wide blobs of a volume cost far more to fit again than the narrow ones nearby gain by it.
+std::vector<bool> bulky_scales(const Dictionary& dictionary) {
+  constexpr double kPixels = 5e4, kTimesNarrowest = 50;
+  std::vector<double> footprints(dictionary.scales(), 1);
+  for (size_t scale = 0; scale < footprints.size(); ++scale) {
+    for (size_t k = 0; k < 3; ++k) {
+      footprints[scale] *= std::min(dictionary.taps(scale, k).size(), dictionary.layout.extent[k]);
+    }
+  }
+  const double limit = std::max(kPixels, kTimesNarrowest * std::ranges::min(footprints));
+  std::vector<bool> bulky;
+  for (const double footprint : footprints) bulky.push_back(footprint > limit);
+  return bulky;
+}
+
 // Takes, drops and exchanges the window's own atoms until none of that pays.
 void trade(LocalFit& fit, Terms terms) {
   constexpr double kWorthwhile = 1.002;
@@ -72,6 +87,7 @@ Exchange::Exchange(const Samples& image, const Dictionary& dictionary, size_t co
       layout_(image.layout),
       residual_(image, dictionary),
       size_(window_size(layout_, count)),
+      bulky_(bulky_scales(dictionary)),
       fits_(worker_count()) {
   for (size_t k = 0; k < 3; ++k) {
     size_t radius = size_[k];  // a visit reads the lists of whole windows
@@ -171,7 +187,8 @@ std::vector<Exchange::Member*> Exchange::nearest(size_t window) {
             const double margin = margin_for(dictionary_.sigmas[member.atom.scale][k]);
             remoteness += gap * gap / (margin * margin);
           }
-          if (remoteness <= 1) found.emplace_back(remoteness, &member);
+          if (remoteness <= (bulky_[member.atom.scale] ? 0 : 1))
+            found.emplace_back(remoteness, &member);
         }
       }
     }

@@ -50,6 +50,7 @@ class Exchange {
   Triple<size_t> size_, shift_ = {}, cells_ = {};
   Triple<size_t> margin_ = {};  // beyond this from a window, no atom is a member
   Triple<size_t> apart_;        // windows this many cells apart share nothing
+  std::vector<bool> bulky_;     // by scale: whether its atoms are members of their own window only
   size_t sweeps_ = 0;
   std::vector<Box> windows_;
   std::vector<std::vector<Member>> atoms_;  // by window

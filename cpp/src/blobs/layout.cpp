@@ -17,7 +17,7 @@ std::vector<size_t> place_axes(std::span<const size_t> shape) {
   if (shape.back() < kShortRow) {
     std::ranges::stable_sort(order, {}, [&](size_t axis) { return shape[axis]; });
   }
-  std::ranges::stable_partition(order, [&](size_t axis) { return shape[axis] == 1; });
+  std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return shape[axis] == 1; });
   for (size_t k = 0; k < order.size(); ++k) places[order[k]] = 3 - order.size() + k;
   return places;
 }
