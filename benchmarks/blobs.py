@@ -85,6 +85,10 @@ def print_growth_with_size(camera):
     volumes = [volume(side) for side in (64, 128, 256)]
     calls = {
         "support_blobs": (solve, mosaics + volumes),
+        "support_blobs, epsilon = 0": (
+            lambda image: vf.support_blobs(image, SIGMA, 0),
+            volumes[2:],
+        ),
         "sparse_scale_space": (
             lambda image: vf.sparse_scale_space(image, SIGMA, EPSILON),
             [mosaics[0], mosaics[2], volumes[1]],

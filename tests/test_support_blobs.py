@@ -111,6 +111,12 @@ def test_every_result_meets_the_kkt_conditions(shape, seed, sigma, share, C, rto
     assert kkt_residual(blobs, image, sigma, epsilon, C) <= 1.05 * rtol * np.ptp(image) + 1e-12
 
 
+def test_a_hot_pixel_does_not_loosen_the_fit():
+    image = CROP[:24, :24].copy()
+    image[3, 3] = 65535
+    assert kkt_residual(vf.support_blobs(image, 2, 8), image, 2, 8) < 0.01
+
+
 def test_a_pace_that_cycles_gives_way_to_a_careful_one():
     signal = CAMERA.ravel()[:100_000]
     blobs = vf.support_blobs(signal, 2, 8, C=5000)

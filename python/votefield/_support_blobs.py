@@ -64,7 +64,8 @@ def support_blobs(
         An earlier result of the same shape to start from, as in a sweep over `sigma` or `epsilon`.
     rtol : float
         The KKT residual to reach, as a share of the image's range. The default is under a
-        thousandth of a grey level on 0..255.
+        thousandth of a grey level on 0..255. The solver aims lower if the range is over 300 times
+        `epsilon`, as with hot pixels.
     max_iterations : int, optional
         By default the solver goes on for as long as it makes progress.
     channel_axis : {"auto", None}

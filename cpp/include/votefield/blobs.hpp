@@ -42,7 +42,8 @@ enum class BlobSolver {
 struct SupportOptions {
   double C = 0.5;
   BlobSolver solver = BlobSolver::matrix_free;
-  /// The KKT residual to reach, as a share of the image's range.
+  /// The KKT residual to reach, as a share of the image's range; of less, if hot pixels or a
+  /// small epsilon put that over 300 epsilon.
   double rtol = 3e-6;
   /// Without one, a solver goes on for as long as it makes progress.
   std::optional<std::int64_t> max_iterations = {};

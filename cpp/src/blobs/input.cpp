@@ -93,6 +93,12 @@ Samples::Samples(const ImageView& image)
   });
 }
 
+double Samples::tolerance(double rtol, double image_epsilon) const {
+  constexpr double kRange = 2, kEpsilonsInRange = 300, kLeastShare = 1e-3;
+  const double detail = image_epsilon > 0 ? kEpsilonsInRange * (image_epsilon / unit()) : kRange;
+  return std::max(rtol * std::clamp(detail, kLeastShare * kRange, kRange), kLeastRtol * kRange);
+}
+
 std::vector<double> checked_sigma(std::vector<double> sigma, size_t rank, const char* name) {
   require(sigma.size() == 1 || sigma.size() == rank, name, " must be one number or one an axis (",
           rank, "), got ", sigma.size(), " numbers.");

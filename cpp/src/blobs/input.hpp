@@ -7,6 +7,8 @@
 
 namespace votefield::blobs {
 
+constexpr double kLeastRtol = 1e-13;
+
 /// An image, mapped to [-1, 1] so that no solver depends on its units.
 struct Samples {
   explicit Samples(const ImageView& image);
@@ -17,6 +19,10 @@ struct Samples {
 
   /// What a difference of 1 in `values` is in the image.
   double unit() const { return half_range > 0 ? half_range : 1; }
+
+  /// The error in `values` that is `rtol` of the range. A few hot pixels can stretch the range far
+  /// beyond the detail that epsilon speaks of, and then it is less.
+  double tolerance(double rtol, double image_epsilon) const;
 };
 
 /// One sigma an axis, from one number or as many as `rank`.

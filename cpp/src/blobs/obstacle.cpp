@@ -214,8 +214,9 @@ double catch_up(const Layout& layout, const double* now, double* last) {
 
 }  // namespace
 
-Buffer<double> smoothest_in_tube(const Samples& image, const Triple<Taps>& taps, double tube) {
-  constexpr double kTolerance = 2e-6, kRounding = 1e-12;
+Buffer<double> smoothest_in_tube(const Samples& image, const Triple<Taps>& taps, double tube,
+                                 double tolerance) {
+  constexpr double kRounding = 1e-12;
   constexpr int kLull = 15, kPatience = 500;  // cycles
   const Layout& layout = image.layout;
   Level level(layout.shape, taps);
@@ -234,14 +235,14 @@ Buffer<double> smoothest_in_tube(const Samples& image, const Triple<Taps>& taps,
     const double moved = catch_up(layout, level.u.data(), last.data());
     // The cycles to come move u by a geometric series, which the first cannot tell.
     const double ratio = before < kInfinity ? std::max(moved / before, 0.9) : 1;
-    if (moved <= std::max(kTolerance * (1 - ratio), kRounding)) return std::move(level.u);
+    if (moved <= std::max(tolerance * (1 - ratio), kRounding)) return std::move(level.u);
     if (idle >= kLull && moved <= rounding_noise(layout, taps)) return std::move(level.u);
     before = moved;
     if (moved < best / 2) {
       best = moved;
       idle = 0;
     }
-    const double now = std::log(best) / std::log(kTolerance / 10);
+    const double now = std::log(best) / std::log(tolerance / 10);
     progress.advance(now - std::exchange(done, now));
   }
   throw std::runtime_error("sparse_scale_space did not converge.");

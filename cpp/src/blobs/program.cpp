@@ -78,7 +78,7 @@ Program::Program(const Samples& image, const std::vector<double>& image_sigma, d
       epsilon(image_epsilon / image.unit()),
       gain(options.C / (options.C + 0.5)),
       ridge(0.5 / (options.C + 0.5)),
-      tolerance(2 * options.rtol),
+      tolerance(image.tolerance(options.rtol, image_epsilon)),
       max_iterations(options.max_iterations),
       lowest(gain * lowest_eigenvalue(sigma, layout) + ridge),
       highest(gain * highest_eigenvalue(sigma, layout) + ridge),

@@ -71,8 +71,11 @@ ScaleSpace sparse_scale_space(const ImageView& image, const std::vector<double>&
   // f + sources is f held within epsilon of the image, and the smoothest thing in that tube.
   const double unit = samples.unit(), tube = epsilon / unit;
   Buffer<double> held;
-  if (tube > 0)
-    held = smoothest_in_tube(samples, blur_taps(resolvable(sigmas, layout), layout), tube);
+  if (tube > 0) {
+    constexpr double kRtol = 1e-6;
+    held = smoothest_in_tube(samples, blur_taps(resolvable(sigmas, layout), layout), tube,
+                             samples.tolerance(kRtol, epsilon));
+  }
 
   ScaleSpace result = {result_vector<double>(layout.pixels()),
                        result_vector<double>(layout.pixels())};

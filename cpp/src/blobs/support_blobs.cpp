@@ -17,8 +17,8 @@ constexpr double kMaxCondition = 1e10;
 void check_options(const SupportOptions& options, const Layout& layout) {
   require(options.C > 0 && std::isfinite(options.C), "C must be positive and finite, got ",
           options.C, ".");
-  require(options.rtol >= 1e-13 && options.rtol <= 0.1, "rtol must be from 1e-13 to 0.1, got ",
-          options.rtol, ".");
+  require(options.rtol >= kLeastRtol && options.rtol <= 0.1, "rtol must be from ", kLeastRtol,
+          " to 0.1, got ", options.rtol, ".");
   require(options.max_iterations.value_or(1) >= 1, "max_iterations must be at least 1, got ",
           options.max_iterations.value_or(1), ".");
   if (!options.start) return;
