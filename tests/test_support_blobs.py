@@ -46,11 +46,12 @@ def gaussian_sum(coefficients, sigma):
         (CROP[:24, :24], 2, 8, 50),
         (CROP[:20, :33], (0.8, 3), 4, 5),
         (CROP[:17, :17], 1, 0, 0.5),
+        (CROP[:17, :17], 3, 1e-3, 2),
         (CROP[:20, :20], 30, 20, 0.01),
         (CAMERA[200], 3, 5, 2),
         (made((6, 7, 9)), (1, 2, 1.5), 10, 3),
     ],
-    ids=["paper", "large C", "anisotropic", "no tube", "wide", "signal", "volume"],
+    ids=["paper", "large C", "anisotropic", "no tube", "thin tube", "wide", "signal", "volume"],
 )
 def test_both_solvers_agree_with_libsvm(image, sigma, epsilon, C):
     coefficients, offset, fitted = libsvm(image, sigma, epsilon, C)

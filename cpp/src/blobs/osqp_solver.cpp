@@ -1,5 +1,6 @@
 // The program as OSQP takes it: the variables are the weights a and bounds t on their sizes, and
-// the constraints are a - t <= 0, -a - t <= 0 and sum(a) = 0.
+// the constraints are a - t <= 0, -a - t <= 0 and sum(a) = 0. Half of the ridge is on t, which
+// is the same where t = |a|, and draws t there even if epsilon is tiny.
 
 #include "base/require.hpp"
 #include "blobs/program.hpp"
@@ -74,7 +75,7 @@ void check_size(const Layout& layout, const Triple<Taps>& taps) {
 
 std::vector<Box> each_pixel(const Layout& layout) { return cover(layout.extent, {1, 1, 1}); }
 
-// The upper triangle of gain K + ridge I, and empty columns for the bounds.
+// The upper triangle: first the weights' columns, then the bounds'.
 Columns quadratic_term(const Program& program, const Triple<Taps>& taps) {
   const Triple<size_t>& extent = program.layout.extent;
   Columns matrix;
@@ -94,10 +95,13 @@ Columns quadratic_term(const Program& program, const Triple<Taps>& taps) {
         }
       }
     }
-    matrix.add(column++, program.gain + program.ridge);
+    matrix.add(column++, program.gain + program.ridge / 2);
     matrix.end_column();
   }
-  for (size_t i = 0; i < column; ++i) matrix.end_column();
+  for (size_t i = 0; i < column; ++i) {
+    matrix.add(column + i, program.ridge / 2);
+    matrix.end_column();
+  }
   return matrix;
 }
 
@@ -167,8 +171,8 @@ void warm_start(OSQPSolver& solver, Program& program, const double* weights,
     const double slope = std::clamp(slopes[offsets[i]], -program.epsilon, program.epsilon);
     primal[i] = weights[offsets[i]];
     primal[pixels + i] = std::abs(primal[i]);
-    dual[i] = (program.epsilon + slope) / 2;
-    dual[pixels + i] = (program.epsilon - slope) / 2;
+    dual[i] = (program.epsilon + slope + program.ridge * std::max(primal[i], 0.0)) / 2;
+    dual[pixels + i] = (program.epsilon - slope - program.ridge * std::min(primal[i], 0.0)) / 2;
   }
   check(osqp_warm_start(&solver, primal.data(), dual.data()));
 }
