@@ -52,7 +52,7 @@ def contests(camera):
     yield against_libsvm(crop, 0.5, "auto", 200)
     yield against_libsvm(crop, 50, "auto", 2)
     for C in 0.5, 50:
-        yield against_libsvm(crop, C, "osqp", 0)
+        yield against_libsvm(crop, C, "osqp", 0)  # a reference, with no goal for speed
     blurs = Entry(lambda: [gaussian_filter(camera, SIGMA).sum() for _ in range(30)])
     yield Contest("512x512", Entry(partial(solve, camera)), "30 gaussian_filter", blurs, 1)
 
