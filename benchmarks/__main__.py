@@ -20,9 +20,9 @@ SUITES = [
     "dropin_density",
     "dropin_mean_shift",
     "clustering",
+    "blobs",
+    "blobs_quality",
 ]
-SUITES = ["density", "modes", "real_data", "scaling", "segmentation", "segmentation_quality"]
-SUITES += ["blobs", "blobs_quality"]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="suite", help=f"any of {', '.join(SUITES)}")

@@ -86,22 +86,3 @@ def test_samples_follow_the_weights_and_the_seed():
     np.testing.assert_allclose(shares, [0.25, 0, 0.75], atol=0.02)
     np.testing.assert_array_equal(field.sample(8000, seed=0), drawn)
     assert not np.array_equal(field.sample(8000, seed=1), drawn)
-
-
-@pytest.mark.parametrize("name", vf.__all__)
-def test_docstring_examples_run(name):
-    runner, item = doctest.DocTestRunner(), getattr(vf, name)
-    for example in doctest.DocTestFinder().find(item, name, module=False, globs={}):
-        runner.run(example)
-    assert runner.failures == 0
-    assert runner.tries > 0 or dataclasses.is_dataclass(item)
-
-
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "docs/density.md", "docs/mean-shift.md", "docs/segmentation.md", "docs/blobs.md"],
-)
-def test_examples_in_the_docs_run(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})

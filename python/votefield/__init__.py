@@ -35,10 +35,10 @@ __all__ = [
     "select_bandwidth",
     "select_blobs",
     "smooth",
-    "tensor_vote",
-    "tensor_vote_image",
     "sparse_scale_space",
     "support_blobs",
+    "tensor_vote",
+    "tensor_vote_image",
     "threads",
     "vote",
 ]
