@@ -27,7 +27,7 @@ def as_grey(given: ArrayLike, channel_axis: Literal["auto"] | None) -> NDArray[A
     given = keep_masks(given)
     if np.ma.is_masked(given):
         raise ValueError("image has masked entries. Fill them first.")
-    array = _as_readable(given)
+    array = _as_readable(given, "image")
     if channel_axis is not None and array.ndim == 3 and array.shape[-1] in (3, 4):
         raise ValueError(
             f"image has shape {array.shape}, which looks like colour. Convert it to grey or pass "
