@@ -262,7 +262,8 @@ class Field:
         call = partial(_core.paths, self._core, self._queries(starts, "starts"))
         return with_progress(progress, "paths", call)
 
-    def sample(self, count: int = 1, seed: int | np.random.Generator | None = None) -> Floats:
+    # The quotes keep numpy.random, which takes longer to import than votefield, from loading.
+    def sample(self, count: int = 1, seed: "int | np.random.Generator | None" = None) -> Floats:
         """Draw random points from the density.
 
         Parameters
