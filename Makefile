@@ -17,10 +17,10 @@ LISTED = $(BIN)/python -c "import tomllib; \
 demo: install .venv/extra-demo
 	$(BIN)/python examples/places.py
 
-test: install .venv/extra-test
+test: install .venv/extra-test .venv/extra-cli
 	$(BIN)/python -m pytest $(ARGS)
 
-bench: install .venv/extra-bench
+bench: install .venv/extra-bench .venv/extra-cli
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # The library alone: Python only tells CMake where Eigen, xsimd and OSQP lie.
@@ -36,9 +36,9 @@ test-cpp: .venv/build-tools
 
 docs: install .venv/extra-docs
 	$(BIN)/python -m pdoc --docformat numpy --no-show-source --output-directory build/docs \
-		votefield $(addprefix votefield.,sklearn scipy)
+		votefield $(addprefix votefield.,plot sklearn scipy)
 
-lint: install .venv/extra-lint
+lint: install .venv/extra-lint .venv/extra-cli
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -15,6 +15,7 @@ SUITES = [
     "segmentation_quality",
     "matching",
     "motion",
+    "command",
     "structure",
     "bandwidths",
     "dropin_density",

@@ -23,3 +23,8 @@ def engine(request):
     """Overrule the cost model. Forcing the grid still leaves to the tiles what it cannot do."""
     with forced(request.param):
         yield request.param
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,7 @@
+"""``python -m votefield``, which is the ``votefield`` command."""
+
+import sys
+
+from ._cli import main
+
+sys.exit(main())
