@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/parallel.hpp"
 #include "matching/window_sum_kernels.hpp"
 
 namespace votefield::matching {
@@ -31,6 +32,7 @@ void FramePatch::load(const Box& pixels) {
   has_gaps = false;
   if (!complete()) std::fill_n(values(0), channels * plane_size, kAbsent);
   for (Index row = shared.low[0]; row < shared.high[0]; ++row) {
+    if ((row - shared.low[0]) % 256 == 255) checkpoint();
     for (Index column = shared.low[1]; column < shared.high[1]; column += kRun) {
       const Index count = std::min(kRun, shared.high[1] - column);
       const Run run = frame_.lattice.run_at(

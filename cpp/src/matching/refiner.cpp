@@ -16,6 +16,8 @@ constexpr int kMostSteps = 8;
 constexpr double kLastStep = 0.004;
 // How far a result may lie from the whole displacement of its peak.
 constexpr double kReach = 1;
+// Windows with more values than this poll between passes.
+constexpr Index kLongWindow = 1 << 12;
 
 }  // namespace
 
@@ -73,6 +75,7 @@ bool Refiner::prepare(const Pair& corner, bool around_gaps) {
 
   System system(count, count);
   for (int k = 0; k < count; ++k) {
+    if (length_ > kLongWindow) checkpoint();
     kernels.project(probes_.data(), count, length_, terms_.data() + k * length_, &system(0, k));
   }
   // Terms of an axis that is not searched are held at zero.
@@ -90,6 +93,7 @@ void Refiner::refine_peak(const Pair& corner, float* displacement) {
   std::array<double, 2> shift = {displacement[1], displacement[0]};
   const std::array<double, 2> whole = {std::round(shift[0]), std::round(shift[1])};
   for (int step = 0; step < kMostSteps; ++step) {
+    if (length_ > kLongWindow) checkpoint();
     const bool gaps = resample(corner, shift);
     if (gaps || !prepared_) {
       prepared_ = false;
@@ -117,7 +121,7 @@ void Refiner::refine(const Pair& window, float* displacements, std::size_t count
   const Pair corner = windows_.pixels(window).low;
   prepared_ = false;
   for (std::size_t k = 0; k < count && !std::isnan(displacements[2 * k]); ++k) {
-    if (k % 64 == 63 || length_ > 1 << 12) checkpoint();
+    if (k % 64 == 63) checkpoint();
     refine_peak(corner, displacements + 2 * k);
   }
 }

@@ -2,11 +2,14 @@
 
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "matching/score_kernels.hpp"
 
 namespace votefield::matching {
 
 void WindowStatistics::fold(Fold how, const double* values, Index row_step, double* folded) {
+  constexpr Index kLongFold = 1 << 18;
+  if (patch_.plane_size > kLongFold) checkpoint();
   const Pair size = patch_.box.size();
   window_sum_kernels().fold_windows(how, {size[0], size[1], patch_.stride}, values, window_[0],
                                     window_[1], row_step, folded,
