@@ -50,6 +50,7 @@ class Scratch {
     if (size > buffer_.size()) {
       buffer_ = {};
       buffer_ = Buffer<T>(size);
+      prepare_pages(buffer_.data(), size * sizeof(T));  // the slow part, and it can be interrupted
       std::fill_n(buffer_.data(), size, T{});
     }
     return buffer_.data();
