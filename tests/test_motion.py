@@ -36,7 +36,8 @@ def test_right_and_down_are_positive(method):
     first = clouds(np.random.default_rng(0), (60, 80))
     found = vf.motion(first, np.roll(first, (2, 3), axis=(0, 1)), method=method)
     assert np.abs(found.flow[8:-8, 8:-8] - (3, 2)).max() < 0.05
-    assert found.occluded[:, -3:].mean() > 0.9 or method == "paper"
+    if method == "full":
+        assert found.occluded[:, -3:].mean() > 0.9
     assert not found.occluded[8:-8, 8:-8].any()
 
 
@@ -98,6 +99,13 @@ def test_a_turning_or_slanted_surface_is_one_layer(warp):
     assert (vf.motion(scene.first, scene.second).layers[~scene.occluded] == 0).mean() > 0.99
 
 
+def test_a_gently_bending_surface_is_one_layer():
+    y, x = np.indices(SHAPE)
+    second = clouds(np.random.default_rng(0), SHAPE)[..., 0]
+    first = ndimage.map_coordinates(second, (y + 3 * np.sin(x / 40), x), mode="mirror")
+    assert vf.motion(first, second).n_layers == 1
+
+
 def test_a_background_that_an_object_divides_is_one_layer():
     scene = scene_of([moving(1, 0.5)], [moving(-3, 0), slab(120, 90, 60, 400)])
     layers = vf.motion(scene.first, scene.second).layers
@@ -134,6 +142,40 @@ def test_invalid_pixels_are_left_out_and_never_read():
     np.testing.assert_array_equal(
         vf.motion(*np.where(valid[..., None], frames, np.nan)).flow, found.flow
     )
+
+
+@pytest.mark.parametrize("gaps", ["scattered", "every other row"])
+def test_narrow_gaps_all_over_the_frames_are_bridged(gaps):
+    scene = scene_of([moving(5.3, 1.4)], shape=(90, 120))
+    valid = np.random.default_rng(0).random((2, 90, 120)) > 0.5
+    if gaps == "every other row":
+        valid = np.indices((2, 90, 120))[1] % 2 == 0
+    found = vf.motion(scene.first, scene.second, valid=valid)
+    assert errors_of(found, scene)[valid[0]].mean() < 0.25
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_a_line_of_pixels_moves(rows):
+    line = ndimage.gaussian_filter(np.random.default_rng(0).random((rows, 400)), 1)
+    moved = np.roll(line, 3, axis=1)
+    assert np.abs(vf.motion(line, moved).flow[:, 10:-10] - (3, 0)).mean() < 0.1
+    assert np.abs(vf.motion(line.T, moved.T).flow[10:-10] - (0, 3)).mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("lit", "level"), [([0], 1e4), ([1], 1e4), ([1], -1e4), ([1], 1e9), ([0, 1], 3e5)]
+)
+def test_a_lamp_does_not_hide_the_rest(lit, level):
+    scene = scene_of([moving(2.3, -1.2)], [moving(-5, 3), disc(100, 90, 40)])
+    frames = np.array([scene.first, scene.second], float)
+    frames[lit, 10:25, 200:215] = level
+    assert errors_of(vf.motion(*frames), scene)[40:].mean() < 0.1
+
+
+def test_noise_is_not_taken_for_edges():
+    rng = np.random.default_rng(0)
+    scene = render([Layer(clouds(rng, SHAPE), moving(2.3, -1.2))], SHAPE, rng, noise=25)
+    assert errors_of(vf.motion(scene.first, scene.second), scene).mean() < 0.1
 
 
 @pytest.mark.parametrize(

@@ -164,8 +164,8 @@ Interval Pixels::extremes_of_objects(size_t begin, size_t end) const {
   return ranges[0];
 }
 
-std::vector<Interval> Pixels::usual_ranges(size_t groups, bool with_objects) const {
-  constexpr size_t kSamples = 4096, kFewestSamples = 100;
+std::vector<std::vector<double>> Pixels::sample(size_t groups) const {
+  constexpr size_t kSamples = 4096;
   const size_t stretch = ceil_div(lattice.size(), kSamples), width = compared_channels / groups;
   std::vector<std::vector<double>> samples(groups);
   std::vector<double> rows(channels * kRunLength);
@@ -182,6 +182,13 @@ std::vector<Interval> Pixels::usual_ranges(size_t groups, bool with_objects) con
       samples[c / width].push_back(std::clamp(three[2], low, high));
     }
   }
+  return samples;
+}
+
+std::vector<Interval> Pixels::usual_ranges(size_t groups, bool with_objects) const {
+  constexpr size_t kFewestSamples = 100;
+  const size_t width = compared_channels / groups;
+  std::vector<std::vector<double>> samples = sample(groups);
   std::vector<Interval> ranges(groups);
   for (size_t group = 0; group < groups; ++group) {
     const size_t begin = group * width, end = begin + width;

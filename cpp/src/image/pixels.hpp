@@ -29,6 +29,9 @@ class Pixels {
   /// `with_objects` keeps rare values that three pixels in a row share.
   std::vector<Interval> usual_ranges(std::size_t groups, bool with_objects) const;
 
+  /// A few thousand scattered values of each such group, among which hot pixels are rare.
+  std::vector<std::vector<double>> sample(std::size_t groups) const;
+
   bool is_color() const { return image_.color != Color::bands; }
   bool is_floating() const {
     return std::holds_alternative<const float*>(image_.data) ||

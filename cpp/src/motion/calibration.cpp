@@ -8,7 +8,7 @@ namespace {
 constexpr Index kSamples = 2000, kFewestSamples = 16;
 constexpr float kDeviationPerMedian = 1.48f;
 constexpr float kMostGain = 5;
-constexpr float kLeastNoise = 0.03f;  // of a range of 100
+constexpr float kLeastNoise = 0.003f;  // of a range of 100
 
 float median(std::vector<float>& values) {
   const auto middle = values.begin() + std::ssize(values) / 2;

@@ -44,8 +44,9 @@ class Descent {
   Descent(const FramePair& frames, const Reach& reach) : reach_(reach) {
     const Size size = size_of(frames.first);
     level_ = top_ = levels_for(size) - 1;
+    const std::array<Scaling, 2> scalings = scalings_of(frames);
     both_ways(size, [&](size_t way) {
-      pictures_[way] = pyramid(way ? frames.second : frames.first, top_ + 1);
+      pictures_[way] = pyramid(way ? frames.second : frames.first, scalings[way], top_ + 1);
     });
   }
 
@@ -149,8 +150,10 @@ class Descent {
     };
     weigh();
     both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+      // At coarse levels, what looks like noise is as often aliasing or a change of light.
+      if (level_ == 0) estimate.edge_clarity = 1 / std::sqrt(1 + estimate.frames.noise[0]);
       for (int step = 0; step < effort().relaxations; ++step) {
-        relax(estimate, work, reach(), effort().stiffness);
+        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity);
       }
       calibrate(estimate);
     });

@@ -52,7 +52,7 @@ Verdict as_in_paper(const FramePair& frames, const std::array<std::int64_t, 2>& 
   Progress progress(3);
   progress.next(1);
   const Matches found = match(frames, options);
-  const std::vector<Picture> pictures = pyramid(frames.first, 1);
+  const std::vector<Picture> pictures = pyramid(frames.first, scalings_of(frames)[0], 1);
   Estimate estimate(size);
   estimate.picture = &pictures[0];
   Verdict verdict = {{}, Flow(size), Flow(size), Plane(size), Plane(size)};

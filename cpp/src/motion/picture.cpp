@@ -12,14 +12,14 @@ using std::size_t;
 // How much of its local mean a feature loses.
 constexpr float kLightMeanShare = 0.2f, kColorMeanShare = 0.6f;
 constexpr float kLeastUsable = 0.6f;  // of the presence around a pixel
+constexpr float kBridged = 0.7f;      // the presence of an interpolated pixel
 constexpr double kWhite = 100;
 constexpr double kMostWhites = 3;  // hot pixels are held to this many ranges from the middle
 
 // Bands are averaged in three groups, which then stand for red, green and blue.
-Picture read(const Pixels& frame) {
+Picture read(const Pixels& frame, const Scaling& ranges) {
   const Size size = size_of(frame);
   const size_t channels = frame.compared_channels, groups = channels == 1 ? 1 : 3;
-  const std::vector<Interval> ranges = frame.usual_ranges(frame.is_color() ? 1 : channels, true);
   Picture picture = {{}, Plane(size)};
   for (size_t g = 0; g < groups; ++g) picture.colors.emplace_back(size);
 
@@ -72,6 +72,27 @@ void fill_gaps(const Picture& picture, const Picture* coarser) {
   }
 }
 
+// Closes gaps of up to two pixels. Scattered gaps would otherwise leave nothing usable at any
+// level.
+void bridge_gaps(const Plane& presence) {
+  const Size size = presence.size();
+  const Index stride = size.stride();
+  const Plane grown(size);
+  const auto around = [stride](const Plane& plane, Index at) {
+    float sum = 0;
+    for (const Index row : {at - stride, at, at + stride}) {
+      sum += plane[row - 1] + plane[row] + plane[row + 1];
+    }
+    return sum;
+  };
+  size.for_pixels([&](Index, Index, Index at) { grown[at] = around(presence, at) > 0; });
+  grown.extend();
+  size.for_pixels([&](Index, Index, Index at) {
+    presence[at] = std::max(presence[at], around(grown, at) == 9 ? kBridged : 0);
+  });
+  presence.extend();
+}
+
 }  // namespace
 
 Size size_of(const Pixels& frame) {
@@ -84,10 +105,10 @@ ColorPlanes Picture::color_planes() const {
   return planes;
 }
 
-std::vector<Picture> pyramid(const Pixels& frame, size_t levels) {
+std::vector<Picture> pyramid(const Pixels& frame, const Scaling& scaling, size_t levels) {
   const bool has_gaps = frame.present_count < frame.lattice.size();
   std::vector<Picture> pictures;
-  pictures.push_back(read(frame));
+  pictures.push_back(read(frame, scaling));
   for (const Plane& color : pictures[0].colors) color.extend();
   pictures[0].presence.extend();
   while (pictures.size() < levels || (has_gaps && pictures.back().size().area() > 4)) {
@@ -99,6 +120,10 @@ std::vector<Picture> pyramid(const Pixels& frame, size_t levels) {
     fill_gaps(pictures[level], level + 1 < pictures.size() ? &pictures[level + 1] : nullptr);
   }
   pictures.resize(levels);
+  if (has_gaps) bridge_gaps(pictures[0].presence);
+  for (size_t level = 1; has_gaps && level < levels; ++level) {
+    pictures[level].presence = halved(pictures[level - 1].presence);
+  }
   return pictures;
 }
 
@@ -121,12 +146,16 @@ Features::Features(const Picture& picture) : usable(picture.size()) {
     }
   }
 
+  // The margin counts as absent, except along an axis so short that nothing would be left.
+  constexpr Index kShortest = 4;
   size.for_pixels([&](Index, Index, Index at) { blurred[at] = picture.presence[at]; });
+  blurred.extend();
   for (Index y = -kPlaneMargin; y < size.rows + kPlaneMargin; ++y) {
-    const bool inside = y >= 0 && y < size.rows;
-    std::fill(blurred.row(y) - kPlaneMargin, blurred.row(y), 0.0f);
-    std::fill(blurred.row(y) + (inside ? size.columns : 0), blurred.row(y + 1) - kPlaneMargin,
-              0.0f);
+    float *begin = blurred.row(y) - kPlaneMargin, *end = begin + size.stride();
+    if (size.rows >= kShortest && !size.holds(y, 0)) std::fill(begin, end, 0.0f);
+    if (size.columns < kShortest) continue;
+    std::fill(begin, blurred.row(y), 0.0f);
+    std::fill(blurred.row(y) + size.columns, end, 0.0f);
   }
   filter(blurred, gaussian_taps(1), usable);
 

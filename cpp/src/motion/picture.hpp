@@ -4,6 +4,7 @@
 
 #include "image/pixels.hpp"
 #include "motion/plane.hpp"
+#include "motion/scaling.hpp"
 
 namespace votefield::flow {
 
@@ -17,12 +18,12 @@ struct Picture {
   /// Lightness from about 0 to 100 and, unless the frame is grey, two differences of colour.
   /// Absent pixels are filled in from around them.
   std::vector<Plane> colors;
-  /// From 0 to 1.
+  /// From 0 to 1. Gaps that are narrow enough to interpolate count as mostly present.
   Plane presence;
 };
 
 /// The frame and its halvings, finest first.
-std::vector<Picture> pyramid(const Pixels& frame, std::size_t levels);
+std::vector<Picture> pyramid(const Pixels& frame, const Scaling& scaling, std::size_t levels);
 
 /// What is compared between frames: lightness, its two derivatives, which shading hardly changes,
 /// and the differences of colour.

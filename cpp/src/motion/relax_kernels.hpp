@@ -17,8 +17,8 @@ struct SlopePlanes {
 struct RelaxKernels {
   /// How strongly each link holds the flow to its slope: less across edges of colour, and less the
   /// more it is already broken. Links that leave the frame get zero.
-  void (*link)(Band band, ColorPlanes colors, FlowPlanes flow, SlopePlanes slopes, float stiffness,
-               LinkPlanes links);
+  void (*link)(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow,
+               SlopePlanes slopes, float stiffness, LinkPlanes links);
 
   /// Adds the links to the equations for a step from `flow`, inverts each pixel's matrix in place,
   /// and zeroes `step`.

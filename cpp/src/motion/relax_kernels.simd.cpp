@@ -19,8 +19,8 @@ VOTEFIELD_INLINE Floats strain(const float* flow, const float* slope, Index gap)
   return load(flow + gap) - load(flow) - 0.5f * (load(slope) + load(slope + gap));
 }
 
-void link(Band band, ColorPlanes colors, FlowPlanes flow, SlopePlanes slopes, float stiffness,
-          LinkPlanes links) {
+void link(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow, SlopePlanes slopes,
+          float stiffness, LinkPlanes links) {
   for_vectors(band, [&](Index y, Index x, Index at) {
     Floats own[kMaxColors] = {};
     for (int c = 0; c < colors.count; ++c) own[c] = load(colors.at[c] + at);
@@ -31,7 +31,7 @@ void link(Band band, ColorPlanes colors, FlowPlanes flow, SlopePlanes slopes, fl
     };
     const auto strength = [&](Index gap, Floats strained) {
       const Floats alike =
-          exp2_of<3>(-1 / kColorEdge *
+          exp2_of<3>(-edge_clarity / kColorEdge *
                      (colors.count == 1 ? color_distance<1>(colors, at + gap, own)
                                         : color_distance<3>(colors, at + gap, own)));
       return stiffness * (alike + kLeastLink) *

@@ -43,8 +43,8 @@ void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffn
   const FlowPlanes flow = estimate.flow, step = work.step;
 
   size.for_bands([&](const Band& band) {
-    relax_kernels().link(band, estimate.picture->color_planes(), flow, estimate.slopes(), stiffness,
-                         links);
+    relax_kernels().link(band, estimate.picture->color_planes(), estimate.edge_clarity, flow,
+                         estimate.slopes(), stiffness, links);
   });
   size.for_bands([&](const Band& band) {
     compare_kernels().linearize(band, estimate.frames, flow, estimate.trust.data(), equations);

@@ -44,7 +44,7 @@ void settle(Estimate& estimate, Workspace& work, const Ballot& ballot) {
 void follow_neighbours(Estimate& estimate, Workspace& work) {
   settle(estimate, work,
 
-         {.color_rate = 0.3f,
+         {.color_rate = 0.3f * estimate.edge_clarity,
           .nearness_rate = 5,
           .bandwidth = 0.18f,
           .from_median = true,
