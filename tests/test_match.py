@@ -154,6 +154,12 @@ def test_a_slope_that_leaves_the_range_has_no_peak():
     np.testing.assert_allclose(found.displacements[0, 0], (8, 0), atol=1e-3)
 
 
+@pytest.mark.parametrize("slant", [(1, 0), (0, 1), (1, 1)])
+def test_a_level_ridge_along_an_axis_or_a_diagonal_has_no_peak(slant):
+    stripes = np.tensordot(slant, np.indices((60, 60)), 1) % 7
+    assert np.isnan(vf.match(stripes, stripes, search=4).scores[10:-10, 10:-10]).all()
+
+
 @pytest.mark.parametrize("level", [0, 0.1, 1e9 / 3])
 def test_flat_and_invalid_windows_have_no_peak(level):
     busy = texture((40, 60))
