@@ -74,7 +74,7 @@ void SlidingSums::correlate(const Correlation& job, const SurfaceVisitor& visit)
   for (Index i = 0; i < counts[1]; ++i)
     cuts_.insert(cuts_.end(), {i * step[1], i * step[1] + size[1]});
   std::ranges::sort(cuts_);
-  cuts_.erase(std::ranges::unique(cuts_).begin(), cuts_.end());
+  cuts_.erase(std::unique(cuts_.begin(), cuts_.end()), cuts_.end());
 
   const Index strips = std::ssize(cuts_) - 1, length = job.products.back().end();
   const bool whole = strips == 1;  // the strip is the window

@@ -103,7 +103,7 @@ std::optional<Pair> Windows::given_guess(const Pair& window) const {
   }
   const double vx = guesses_[2 * entry], vy = guesses_[2 * entry + 1];
   if (std::isnan(vx) || std::isnan(vy)) return {};
-  return Pair{std::lround(std::clamp(vy, -kFar, kFar)), std::lround(std::clamp(vx, -kFar, kFar))};
+  return Pair{std::llround(std::clamp(vy, -kFar, kFar)), std::llround(std::clamp(vx, -kFar, kFar))};
 }
 
 std::vector<double> Windows::centres(std::size_t axis) const {

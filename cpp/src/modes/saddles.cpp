@@ -78,8 +78,8 @@ std::vector<Link> link_basins(const Posts& posts, size_t basins, std::span<const
     };
     for (uint32_t post = 0; post < groups.size(); ++post) {
       for (const auto& [other, u] : near_to(post)) {
-        const auto shorter = [&, length = u](const Neighbour& back) {
-          if (back.row == post) return other < post && back.found();  // the same link
+        const auto shorter = [&, far_end = other, length = u](const Neighbour& back) {
+          if (back.row == post) return far_end < post && back.found();  // the same link
           return groups[back.row] == groups[post] && 2 * back.u < length;
         };
         if (std::isinf(u) || std::ranges::any_of(near_to(other), shorter)) continue;

@@ -42,6 +42,11 @@ struct Workspace {
     for (Plane& plane : scratch) plane = Plane(size);
   }
 
+  Equations equations() const {
+    return {scratch[0].data(), scratch[1].data(), scratch[2].data(), scratch[3].data(),
+            scratch[4].data()};
+  }
+
   /// As measure_misfits left them.
   Plane misfits, mean_misfits;
   /// Another flow for each pixel to consider.

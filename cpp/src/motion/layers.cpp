@@ -37,7 +37,10 @@ Links links_of(const Verdict& verdict, const uint8_t* present, const LevelOf& le
   for (const bool down : {false, true}) {
     const Index next = down ? size.columns : 1, gap = down ? size.stride() : 1;
     const FlowPlanes slope = down ? verdict.down : verdict.across;
-    uint8_t* levels = links.axes.emplace_back(next, Buffer<uint8_t>(links.pixels)).levels.data();
+    uint8_t* levels =
+        links.axes
+            .emplace_back(Links::Axis{static_cast<size_t>(next), Buffer<uint8_t>(links.pixels)})
+            .levels.data();
     size.for_pixels([=](Index y, Index x, Index at) {
       const float dx = flow.x[at + gap] - flow.x[at] - slope.x[at],
                   dy = flow.y[at + gap] - flow.y[at] - slope.y[at];

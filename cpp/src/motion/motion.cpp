@@ -57,7 +57,7 @@ Search range_of(const Motion& motion) {
           std::max(longest[axis], std::abs(motion.flow[2 * pixel + 1 - axis]));  // passes over NaN
     }
   }
-  return {std::max(std::lround(longest[0]), 1L), std::max(std::lround(longest[1]), 1L)};
+  return {std::max(std::llround(longest[0]), 1LL), std::max(std::llround(longest[1]), 1LL)};
 }
 
 }  // namespace

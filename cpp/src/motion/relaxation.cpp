@@ -37,8 +37,7 @@ void solve(Size size, LinkPlanes links, Equations equations, FlowPlanes step) {
 
 void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffness) {
   const Size size = estimate.size();
-  const auto& [xx, xy, yy, x, y] = work.scratch;
-  const Equations equations = {xx.data(), xy.data(), yy.data(), x.data(), y.data()};
+  const Equations equations = work.equations();
   const LinkPlanes links = {work.across_links.data(), work.down_links.data()};
   const FlowPlanes flow = estimate.flow, step = work.step;
 

@@ -18,23 +18,22 @@ void measure_misses(const Flow& flow, const Flow& back, const Plane& misses) {
 
 // The error that the frames' noise leaves, given the texture around each pixel.
 void measure_looseness(const Estimate& estimate, Workspace& work, const Plane& looseness) {
-  const auto& [xx, xy, yy, x, y] = work.scratch;
   estimate.size().for_bands([&](const Band& band) {
     compare_kernels().linearize(band, estimate.frames, estimate.flow, estimate.trust.data(),
-                                {xx.data(), xy.data(), yy.data(), x.data(), y.data()});
+                                work.equations());
   });
   for (std::size_t k = 0; k < 3; ++k) {
     work.scratch[k].extend();
-    filter(work.scratch[k], gaussian_taps(2.8f), x);
+    filter(work.scratch[k], gaussian_taps(2.8f), work.scratch[3]);
     std::swap(work.scratch[k], work.scratch[3]);
   }
 
-  estimate.size().for_pixels([=, a = xx.data(), b = xy.data(), c = yy.data(),
-                              to = looseness.data()](Index, Index, Index at) {
-    const float across = a[at] + kLeastTexture, down = c[at] + kLeastTexture;
-    to[at] = std::sqrt((across + down) /
-                       std::max(across * down - b[at] * b[at], kLeastTexture * kLeastTexture));
-  });
+  estimate.size().for_pixels(
+      [=, sums = work.equations(), to = looseness.data()](Index, Index, Index at) {
+        const float across = sums.xx[at] + kLeastTexture, down = sums.yy[at] + kLeastTexture;
+        to[at] = std::sqrt((across + down) / std::max(across * down - sums.xy[at] * sums.xy[at],
+                                                      kLeastTexture * kLeastTexture));
+      });
 }
 
 }  // namespace
@@ -85,7 +84,7 @@ Verdict judge(Estimate&& estimate, const Flow& back, Workspace& work) {
     const float error =
         spread[at] + 0.3f * miss_at(at) + 0.1f * work.mean_misfits[at] + 0.15f * looseness[at];
     verdict.confidence[at] = 1 / (1 + error);
-    verdict.hidden[at] = (miss_at(at) > kHiddenMiss) & (work.mean_misfits[at] > kHiddenMisfit);
+    verdict.hidden[at] = (miss_at(at) > kHiddenMiss) && (work.mean_misfits[at] > kHiddenMisfit);
   });
   return verdict;
 }
