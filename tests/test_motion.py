@@ -80,6 +80,14 @@ def test_the_range_is_found(shift):
     assert all(np.array(found.search) >= np.abs(shift[::-1]))
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_bare_stripes_do_not_drift_along_themselves(axis):
+    rng, across = np.random.default_rng(0), np.indices(SHAPE)[axis]
+    frames = (60 * np.sin((across - shift) / 2.5) + rng.normal(size=SHAPE) for shift in (0, 1.7))
+    errors = vf.motion(*frames).flow - np.roll((0, 1.7), axis)
+    assert np.linalg.norm(errors, axis=-1).mean() < 0.1
+
+
 def test_a_small_fast_object_is_found():
     scene = scene_of([moving(1, 0)], [moving(58, -20), disc(70, 110, 18)])
     found = vf.motion(scene.first, scene.second)

@@ -1,5 +1,6 @@
 #include "motion/calibration.hpp"
 
+#include <Eigen/Geometry>
 #include <cmath>
 
 namespace votefield::flow {
@@ -42,6 +43,26 @@ class Samples {
   std::vector<float> values_;
 };
 
+// Along stripes, or where a level's blur has left nothing, the frames' derivatives are unrelated.
+// A fit to them would drift.
+Damping blindness_of(const Samples& samples) {
+  constexpr float kLeastShared = 0.15f;
+  using Column = Eigen::Map<const Eigen::VectorXf>;
+  Eigen::MatrixX2f own(samples.count, 2), other(samples.count, 2);
+  own << Column(samples.own(1), samples.count), Column(samples.own(2), samples.count);
+  other << Column(samples.other(1), samples.count), Column(samples.other(2), samples.count);
+  const Eigen::Matrix2f spread = own.transpose().lazyProduct(own),
+                        shared = own.transpose().lazyProduct(other);
+  const float angle = std::atan2(2 * spread(0, 1), spread(0, 0) - spread(1, 1)) / 2;
+  const Eigen::Vector2f across(std::cos(angle), std::sin(angle));
+  Eigen::Matrix2f blind = Eigen::Matrix2f::Zero();
+  for (const Eigen::Vector2f& axis : {across, across.unitOrthogonal()}) {
+    if (std::abs(axis.dot(shared * axis)) < kLeastShared * axis.dot(spread * axis))
+      blind += axis * axis.transpose();
+  }
+  return {blind(0, 0), blind(0, 1), blind(1, 1)};
+}
+
 }  // namespace
 
 void compare(const Features& own, const Features& other, Comparison& frames) {
@@ -60,6 +81,7 @@ void calibrate(Estimate& estimate) {
   Comparison& frames = estimate.frames;
   const Samples samples(estimate);
   if (samples.count < kFewestSamples) return;
+  estimate.blindness = blindness_of(samples);
 
   // Derivatives show the gain whatever the offset is.
   std::vector<float> values;

@@ -152,6 +152,8 @@ class Descent {
     both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
       // At coarse levels, what looks like noise is as often aliasing or a change of light.
       if (level_ == 0) estimate.edge_clarity = 1 / std::sqrt(1 + estimate.frames.noise[0]);
+      if (level_ == 0)
+        estimate.blindness = {};  // its drift is slight, and edges still have to be placed
       for (int step = 0; step < effort().relaxations; ++step) {
         relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity);
       }

@@ -24,6 +24,8 @@ struct Estimate {
   /// The frame that the flow starts from.
   const Picture* picture = nullptr;
   Comparison frames{};
+  /// The projection on directions in which the frames show only noise.
+  Damping blindness{};
   /// How much a difference of colour says about an edge: 1 in clean frames, and less in noise.
   float edge_clarity = 1;
 };

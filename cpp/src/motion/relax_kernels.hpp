@@ -14,6 +14,11 @@ struct SlopePlanes {
   FlowPlanes across, down;
 };
 
+/// What is added to every pixel's matrix, to shorten its step.
+struct Damping {
+  float xx, xy, yy;
+};
+
 struct RelaxKernels {
   /// How strongly each link holds the flow to its slope: less across edges of colour, and less the
   /// more it is already broken. Links that leave the frame get zero.
@@ -22,8 +27,8 @@ struct RelaxKernels {
 
   /// Adds the links to the equations for a step from `flow`, inverts each pixel's matrix in place,
   /// and zeroes `step`.
-  void (*invert)(Band band, LinkPlanes links, FlowPlanes flow, SlopePlanes slopes, float damping_x,
-                 float damping_y, Equations equations, FlowPlanes step);
+  void (*invert)(Band band, LinkPlanes links, FlowPlanes flow, SlopePlanes slopes, Damping damping,
+                 Equations equations, FlowPlanes step);
 
   /// Over-relaxes one colour of the chessboard in the band's first row.
   void (*sweep)(Band band, int color, LinkPlanes links, Equations equations, FlowPlanes step);

@@ -47,8 +47,8 @@ void link(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow, Sl
   });
 }
 
-void invert(Band band, LinkPlanes links, FlowPlanes flow, SlopePlanes slopes, float damping_x,
-            float damping_y, Equations equations, FlowPlanes step) {
+void invert(Band band, LinkPlanes links, FlowPlanes flow, SlopePlanes slopes, Damping damping,
+            Equations equations, FlowPlanes step) {
   for_vectors(band, [&](Index, Index x, Index at) {
     const Index above = at - band.stride;
     const Floats left = load(links.across + at - 1), right = load(links.across + at);
@@ -62,9 +62,9 @@ void invert(Band band, LinkPlanes links, FlowPlanes flow, SlopePlanes slopes, fl
     store(equations.x + at, load(equations.x + at) + pull(flow.x, slopes.across.x, slopes.down.x));
     store(equations.y + at, load(equations.y + at) + pull(flow.y, slopes.across.y, slopes.down.y));
     const Floats held = left + right + up + down;
-    const Floats xx = load(equations.xx + at) + held + damping_x,
-                 yy = load(equations.yy + at) + held + damping_y;
-    const Floats xy = load(equations.xy + at);
+    const Floats xx = load(equations.xx + at) + held + damping.xx,
+                 yy = load(equations.yy + at) + held + damping.yy;
+    const Floats xy = load(equations.xy + at) + damping.xy;
     const Floats scale = select(columns_from(x) < Floats(static_cast<float>(band.columns)),
                                 1.0f / max(fms(xx, yy, xy * xy), 1e-4f * xx * yy), Floats(0));
     store(equations.xx + at, yy * scale), store(equations.xy + at, -xy * scale),

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Index kSweeps = 6;
 constexpr float kLongestStep = 0.85f;  // pixels; the frames are not linear any further
-constexpr float kDamping = 0.01f;
+constexpr float kDamping = 0.01f, kBlind = 1000;
 constexpr float kHeld = 1e8;  // the damping of an axis that must not move
 
 // Each pass relaxes one colour of the chessboard and runs one row behind the last, so that rows are
@@ -40,6 +40,9 @@ void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffn
   const Equations equations = work.equations();
   const LinkPlanes links = {work.across_links.data(), work.down_links.data()};
   const FlowPlanes flow = estimate.flow, step = work.step;
+  const Damping damping = {kBlind * estimate.blindness.xx + (reach[1] > 0 ? kDamping : kHeld),
+                           kBlind * estimate.blindness.xy,
+                           kBlind * estimate.blindness.yy + (reach[0] > 0 ? kDamping : kHeld)};
 
   size.for_bands([&](const Band& band) {
     relax_kernels().link(band, estimate.picture->color_planes(), estimate.edge_clarity, flow,
@@ -47,8 +50,7 @@ void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffn
   });
   size.for_bands([&](const Band& band) {
     compare_kernels().linearize(band, estimate.frames, flow, estimate.trust.data(), equations);
-    relax_kernels().invert(band, links, flow, estimate.slopes(), reach[1] > 0 ? kDamping : kHeld,
-                           reach[0] > 0 ? kDamping : kHeld, equations, step);
+    relax_kernels().invert(band, links, flow, estimate.slopes(), damping, equations, step);
   });
   solve(size, links, equations, step);
   size.for_bands([&](const Band& band) {
