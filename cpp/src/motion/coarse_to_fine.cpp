@@ -58,7 +58,7 @@ class Descent {
         progress.next(std::ldexp(1.0, -2 * level_));
         back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
         choose_velocities(round);
-        fit_and_vote();
+        fit_and_vote(round);
       }
     }
     measure_misfits(ways_[0], work_[0]);
@@ -142,7 +142,7 @@ class Descent {
     });
   }
 
-  void fit_and_vote() {
+  void fit_and_vote(int round) {
     const auto weigh = [&] {
       both_ways([&](Estimate& estimate, Workspace& work, const Flow& back) {
         update_trust(estimate, back, work);
@@ -155,7 +155,8 @@ class Descent {
       if (level_ == 0)
         estimate.blindness = {};  // its drift is slight, and edges still have to be placed
       for (int step = 0; step < effort().relaxations; ++step) {
-        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity);
+        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity,
+              round == 0 && level_ > 0);
       }
       calibrate(estimate);
     });

@@ -21,9 +21,10 @@ struct Damping {
 
 struct RelaxKernels {
   /// How strongly each link holds the flow to its slope: less across edges of colour, and less the
-  /// more it is already broken. Links that leave the frame get zero.
+  /// more it is already broken. A strain below `elastic` does not weaken it. Links that leave the
+  /// frame get zero.
   void (*link)(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow,
-               SlopePlanes slopes, float stiffness, LinkPlanes links);
+               SlopePlanes slopes, float stiffness, float elastic, LinkPlanes links);
 
   /// Adds the links to the equations for a step from `flow`, inverts each pixel's matrix in place,
   /// and zeroes `step`.

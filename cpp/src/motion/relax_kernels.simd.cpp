@@ -10,8 +10,8 @@ using Index = std::ptrdiff_t;
 
 // A link halves with each such difference of colour, down to kLeastLink.
 constexpr float kColorEdge = 12, kLeastLink = 0.075f;
-// In pixels of strain: the penalty is quadratic, then linear, then logarithmic.
-constexpr float kElastic = 0.014f, kBroken = 0.9f;
+// Beyond this many pixels of strain, the penalty goes from linear to logarithmic.
+constexpr float kBroken = 0.9f;
 constexpr float kCrossShare = 0.4f;  // of the strain along the other axis
 
 // By how much the flow's change along a link departs from its slope.
@@ -20,7 +20,7 @@ VOTEFIELD_INLINE Floats strain(const float* flow, const float* slope, Index gap)
 }
 
 void link(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow, SlopePlanes slopes,
-          float stiffness, LinkPlanes links) {
+          float stiffness, float elastic, LinkPlanes links) {
   for_vectors(band, [&](Index y, Index x, Index at) {
     Floats own[kMaxColors] = {};
     for (int c = 0; c < colors.count; ++c) own[c] = load(colors.at[c] + at);
@@ -35,7 +35,7 @@ void link(Band band, ColorPlanes colors, float edge_clarity, FlowPlanes flow, Sl
                      (colors.count == 1 ? color_distance<1>(colors, at + gap, own)
                                         : color_distance<3>(colors, at + gap, own)));
       return stiffness * (alike + kLeastLink) *
-             rough_rsqrt((strained + kElastic * kElastic) *
+             rough_rsqrt((strained + elastic * elastic) *
                          (1.0f + strained * (1 / (kBroken * kBroken))));
     };
     const Floats across = broken(1, slopes.across), down = broken(band.stride, slopes.down);

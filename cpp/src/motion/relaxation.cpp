@@ -5,6 +5,7 @@
 namespace votefield::flow {
 namespace {
 
+constexpr float kTautStrain = 0.014f, kLooseStrain = 0.2f;  // pixels
 constexpr Index kSweeps = 6;
 constexpr float kLongestStep = 0.85f;  // pixels; the frames are not linear any further
 constexpr float kDamping = 0.01f, kBlind = 1000;
@@ -35,7 +36,7 @@ void solve(Size size, LinkPlanes links, Equations equations, FlowPlanes step) {
 
 }  // namespace
 
-void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffness) {
+void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffness, bool loosely) {
   const Size size = estimate.size();
   const Equations equations = work.equations();
   const LinkPlanes links = {work.across_links.data(), work.down_links.data()};
@@ -46,7 +47,7 @@ void relax(Estimate& estimate, Workspace& work, const Reach& reach, float stiffn
 
   size.for_bands([&](const Band& band) {
     relax_kernels().link(band, estimate.picture->color_planes(), estimate.edge_clarity, flow,
-                         estimate.slopes(), stiffness, links);
+                         estimate.slopes(), stiffness, loosely ? kLooseStrain : kTautStrain, links);
   });
   size.for_bands([&](const Band& band) {
     compare_kernels().linearize(band, estimate.frames, flow, estimate.trust.data(), equations);
