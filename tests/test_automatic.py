@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 
 import votefield as vf
 from tests.reference import MEAN_SHIFT_KERNELS
@@ -30,7 +30,15 @@ def test_clusters_of_many_shapes_are_found():
 @pytest.mark.parametrize("kind", ["gaussian", "uniform"])
 @pytest.mark.parametrize(
     ("count", "dim", "draws"),
-    [(200, 2, 20), (3000, 2, 2), (200_000, 2, 1), (1000, 1, 3), (200, 10, 3), (5000, 10, 1)],
+    [
+        (200, 2, 20),
+        (3000, 2, 2),
+        (200_000, 2, 1),
+        (1000, 1, 3),
+        (200, 10, 3),
+        (5000, 10, 1),
+        (60, 300, 3),
+    ],
 )
 def test_one_blob_is_one_cluster(rng, kind, count, dim, draws):
     for _ in range(draws):
@@ -77,6 +85,53 @@ def test_nearly_constant_columns_are_not_magnified():
     digits = load_digits()
     chosen = np.isin(digits.target, [0, 4, 7])
     assert agreement(digits.target[chosen] + 1, vf.mean_shift(digits.data[chosen]).labels) > 0.9
+
+
+def wide_blobs(rng, count, dim):
+    """Blobs whose centres are as far apart as two points of one blob."""
+    truth = np.arange(25 * count) % count
+    return rng.normal(size=(count, dim))[truth] + rng.normal(size=(len(truth), dim)), truth + 1
+
+
+@pytest.mark.parametrize("kernel", MEAN_SHIFT_KERNELS)
+@pytest.mark.parametrize(("count", "dim"), [(2, 60), (3, 400), (6, 100)])
+def test_noise_in_many_dimensions_does_not_hide_the_clusters(rng, count, dim, kernel):
+    points, truth = wide_blobs(rng, count, dim)
+    options = {"kernel": kernel, "weights": rng.uniform(1, 2, len(points))}
+    first = vf.mean_shift(points, **options)
+    assert_found(first, truth)
+    np.testing.assert_array_equal(first.predict(points), first.labels)
+    again = vf.mean_shift(points, bandwidth=first.bandwidth, prominence=first.prominence, **options)
+    np.testing.assert_array_equal(again.labels, first.labels)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda points: points * 1e-90,
+        lambda points: points * -1e90,
+        lambda points: points + 1e9,
+        lambda points: points * np.r_[1e6, np.ones(99)],
+        lambda points: np.round(points),
+        lambda points: np.c_[points, points, np.ones(len(points))],
+    ],
+)
+def test_principal_axes_do_not_depend_on_units(rng, change):
+    points, truth = wide_blobs(rng, 3, 100)
+    assert_found(vf.mean_shift(change(points)), truth)
+
+
+def test_the_three_wines_are_found():
+    wine = load_wine()
+    assert_found(vf.mean_shift(wine.data), wine.target + 1, least=0.8)
+
+
+@pytest.mark.parametrize("shape", ["face", "5 blobs, 5-D", "large and small"])
+def test_the_order_of_the_rows_does_not_change_clear_clusters(rng, shape):
+    points = make_shape(shape)[0]
+    order = rng.permutation(len(points))
+    labels = vf.mean_shift(points).labels[order]
+    assert agreement(labels + 1, vf.mean_shift(points[order]).labels) > 0.999
 
 
 @pytest.mark.parametrize("blurring", [False, True])

@@ -6,6 +6,7 @@
 #include "base/require.hpp"
 #include "modes/claims.hpp"
 #include "modes/ladder.hpp"
+#include "modes/projection.hpp"
 #include "modes/significance.hpp"
 #include "voting/kernel.hpp"
 #include "voting/tree.hpp"
@@ -117,11 +118,45 @@ Candidate single_cluster(const Survey& survey, std::span<const Rung> rungs) {
   return {.width = std::find_if(rungs.begin(), rungs.end() - 1, is_calm)->width, .below = HUGE_VAL};
 }
 
+Candidate best_of(const Survey& survey, double narrowest, double widest) {
+  const std::vector<Rung> rungs = climb_ladder(survey, narrowest, widest);
+  Candidate best;
+  if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.points.count());
+  return best.splits > 0 ? best : single_cluster(survey, rungs);
+}
+
+// In the coordinates that the survey was given.
+std::vector<double> widths_of(const Survey& survey, const Candidate& candidate) {
+  std::vector<double> widths = survey.widths(candidate.width);
+  for (size_t k = 0; k < widths.size(); ++k) widths[k] *= survey.units[k];
+  return widths;
+}
+
 struct Choice {
-  std::vector<double> widths;
+  /// The H of a Gaussian kernel.
+  Points bandwidth;
+  /// The number of axes along which it tells points apart.
+  size_t dim;
   Candidate candidate;
   double noise, thinning;
 };
+
+// `best`, unless the principal axes hint at more clusters and a search along them finds more.
+Choice settle(const Survey& survey, const Candidate& best) {
+  if (const Projection projection(survey); projection.leading() > best.splits) {
+    const Points seen = projection.points();
+    const Survey view({seen, survey.given_weights()}, seen.count());
+    if (const Candidate other = best_of(view, 0, HUGE_VAL); other.splits > best.splits) {
+      return {projection.bandwidth(widths_of(view, other)), seen.dim, other, view.noise,
+              survey.thinning};
+    }
+  }
+  const std::vector<double> widths = widths_of(survey, best);
+  const size_t dim = widths.size();
+  Points matrix{std::vector<double>(dim * dim), dim};
+  for (size_t k = 0; k < dim; ++k) matrix[k][k] = widths[k] * widths[k];
+  return {std::move(matrix), dim, best, survey.noise, survey.thinning};
+}
 
 Choice choose(const WeightedPoints& points) {
   const bool few_dimensions = points.all.dim <= Tree::kFewDimensions;
@@ -132,22 +167,18 @@ Choice choose(const WeightedPoints& points) {
   double last_width = 0;
   size_t last_splits = 0;
   for (size_t size = first_size;; size *= 4) {
-    progress.next(size == first_size ? 0.8 : 0.1);
+    progress.next(size == first_size ? 0.7 : 0.1);
     const Survey survey(points, size);
     const double near = last_width / survey.units[0];
-    const std::vector<Rung> rungs = climb_ladder(survey, near / 3, near > 0 ? near : HUGE_VAL);
-    Candidate best;
-    if (has_significant_valley(survey, rungs)) best = most_stable(rungs, survey.points.count());
-    if (best.splits == 0) best = single_cluster(survey, rungs);
+    const Candidate best = best_of(survey, near / 3, near > 0 ? near : HUGE_VAL);
     last_width = best.width * survey.units[0];
     // So many clusters may each be too faint in this sample.
     if (std::exchange(last_splits, best.splits) != best.splits &&
         kFewInCluster * best.splits > size && size < std::min(points.rows().count, last_size)) {
       continue;
     }
-    std::vector<double> widths = survey.widths(best.width);
-    for (size_t k = 0; k < widths.size(); ++k) widths[k] *= survey.units[k];
-    return {std::move(widths), best, survey.noise, survey.thinning};
+    progress.rest();
+    return settle(survey, best);
   }
 }
 
@@ -184,16 +215,15 @@ void require_usable(PointsView points) {
   }
 }
 
-// The matrix H at which `kernel` smooths as a Gaussian of these widths does.
-Points bandwidth_matrix(std::span<const double> widths, Kernel kernel) {
-  const size_t dim = widths.size();
-  const double variance = axis_variance(kernel, dim);
-  Points matrix{std::vector<double>(dim * dim), dim};
-  for (size_t k = 0; k < dim; ++k) {
-    require(widths[k] > 1e-149, "points has too little spread along axis ", k,
+// The matrix H at which `kernel` smooths as the chosen Gaussian does.
+Points bandwidth_for(const Choice& choice, Kernel kernel) {
+  Points matrix = choice.bandwidth;
+  for (size_t k = 0; k < matrix.dim; ++k) {
+    require(matrix[k][k] > 1e-298, "points has too little spread along axis ", k,
             " for a bandwidth to be squared. Rescale it.");
-    matrix[k][k] = widths[k] * widths[k] / variance;
   }
+  const double variance = axis_variance(kernel, choice.dim);
+  for (double& entry : matrix.values) entry /= variance;
   return matrix;
 }
 
@@ -208,8 +238,7 @@ AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options) {
   progress.next(0.9 * share);
   const Choice choice = choose(weighted);
 
-  Field field(points,
-              {bandwidth_matrix(choice.widths, options.kernel), options.kernel, options.weights});
+  Field field(points, {bandwidth_for(choice, options.kernel), options.kernel, options.weights});
   progress.next(0.8 - 0.75 * share);
   Clusters leaves = options.blurring ? blurring_mean_shift(field) : mean_shift(field);
   progress.rest();

@@ -1,10 +1,10 @@
 #include "modes/significance.hpp"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "modes/principal_axes.hpp"
 #include "voting/field_state.hpp"
 
 // The largest of m chance prominences grows as sqrt(2 ln m), and faster along a curve, which one
@@ -15,7 +15,6 @@ namespace votefield {
 namespace {
 
 using std::size_t;
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr double kLeastProminence = 1.6;
 constexpr double kFasterOnCurve = 0.9;
@@ -26,26 +25,20 @@ constexpr double kReliefIfBent = 1.35;
 // points round the saddle that is not along their main direction.
 double breadth_of(const Survey& survey, const Rung& rung) {
   constexpr double kWindow = 3, kBroad = 0.5;  // in bandwidths; in the window's variance
-  constexpr int kPowerSteps = 24;
-  const Eigen::Index count = survey.points.count(), dim = survey.points.dim;
-  Matrix offsets = Eigen::Map<const Matrix>(survey.points.values.data(), count, dim);
-  offsets.rowwise() -= Eigen::Map<const Eigen::RowVectorXd>(rung.saddle.data(), dim);
-  offsets /= kWindow * rung.width;
-  const Eigen::ArrayXd u = offsets.rowwise().squaredNorm();
-  Eigen::ArrayXd votes = (u.minCoeff() - u).unaryExpr([](double x) { return std::exp(x / 2); });
-  if (!survey.weights.empty())
-    votes *= Eigen::Map<const Eigen::ArrayXd>(survey.weights.data(), count);
-  votes /= votes.sum();
-  offsets.rowwise() -= (votes.matrix().transpose() * offsets).eval();
-  offsets.array().colwise() *= votes.sqrt();
-
-  Eigen::Index farthest;
-  const Eigen::VectorXd shares = offsets.rowwise().squaredNorm();
-  shares.maxCoeff(&farthest);
-  Eigen::VectorXd across = offsets.row(farthest).normalized();
-  for (int step = 0; step < kPowerSteps; ++step)
-    across = (offsets.transpose() * (offsets * across)).normalized();
-  return std::clamp((shares.sum() - (offsets * across).squaredNorm()) / kBroad, 0.0, 1.0);
+  Points offsets = survey.points;
+  std::vector<double> votes(offsets.count());
+  for (size_t row = 0; row < votes.size(); ++row) {
+    for (size_t k = 0; k < offsets.dim; ++k) {
+      offsets[row][k] = (offsets[row][k] - rung.saddle[k]) / (kWindow * rung.width);
+      votes[row] += offsets[row][k] * offsets[row][k];
+    }
+  }
+  const double nearest = std::ranges::min(votes);
+  for (size_t row = 0; row < votes.size(); ++row)
+    votes[row] = survey.weight(row) * std::exp((nearest - votes[row]) / 2);
+  const PrincipalAxes axes = principal_axes(offsets, votes, 1);
+  if (axes.variances.empty()) return 0;
+  return std::clamp((axes.total_variance - axes.variances[0]) / kBroad, 0.0, 1.0);
 }
 
 // A Gaussian or a uniform convex blob is log-concave at any bandwidth: midway between two points,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/parallel.hpp"
 #include "modes/neighbours.hpp"
@@ -16,6 +15,7 @@ using std::uint32_t;
 
 // Fewer distinct points than this, if they are repeated, are categories.
 constexpr size_t kFewestPlaces = 30;
+constexpr size_t kManyPlaces = 200;
 // A Gaussian this wide, in steps, leaves a ripple of under 0.2% on a lattice.
 constexpr double kWidthOnLattice = 0.6;
 
@@ -40,12 +40,6 @@ std::vector<uint32_t> draw_rows(size_t count, std::vector<double>& weights, size
   }
   weights = std::move(drawn);
   return rows;
-}
-
-double effective_count(size_t count, std::span<const double> weights) {
-  if (weights.empty()) return count;
-  return std::pow(std::accumulate(weights.begin(), weights.end(), 0.0), 2) /
-         std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
 }
 
 // The step that sorted values were rounded to, or zero. Fewer than five levels are categories.
@@ -158,7 +152,6 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
   const PointsView rows = all.rows();
   const std::vector<uint32_t> drawn = draw_rows(rows.count, weights, size);
   const size_t count = drawn.size(), dim = rows.dim;
-  thinning = effective_count(rows.count, all.weights) / effective_count(count, weights);
 
   // Spreading rounded values over their cells leaves a sample like any other.
   points = {std::vector<double>(count * dim), dim};
@@ -174,6 +167,7 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
       points[i][k] =
           rows[drawn[i]][k] - sorted[count / 2] + steps[k] * (uniform_at(i, k + 1) - 0.5);
   }
+  thinning = effective_count(all) / effective_count({points, given_weights()});
   const RowGroups equal = group_equal_rows(points);
   units = choose_units(Cloud(points, equal.first_row).rows, columns);
   for (size_t i = 0; i < count * dim; ++i) points.values[i] /= units[i % dim];
@@ -195,6 +189,8 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
   for (size_t i = 0; i < places; ++i) distances.push_back(near[i * neighbours + rank - 1].u);
   finest = 0.4 * std::sqrt(quantile(distances, 0.5)) / std::pow(std::max(dim / 4.0, 1.0), 0.2);
   if (places < std::min(kFewestPlaces, count)) finest /= 4;
+  // In few dimensions, the two dearest rungs show nothing that the next ones do not.
+  if (dim <= Tree::kFewDimensions && places >= kManyPlaces) finest *= std::cbrt(4.0);
   finest = std::max({finest, kWidthOnLattice * std::ranges::min(steps), 1e-100});
 }
 
@@ -205,8 +201,7 @@ std::vector<double> Survey::widths(double width) const {
 }
 
 Field Survey::field(double width) const {
-  return Field(points, {.bandwidth = widths(width),
-                        .weights = weights.empty() ? Weights() : Weights(weights)});
+  return Field(points, {.bandwidth = widths(width), .weights = given_weights()});
 }
 
 }  // namespace votefield

@@ -23,6 +23,7 @@ struct Survey {
   /// The Gaussian field of the sample at those widths.
   Field field(double width) const;
 
+  Weights given_weights() const { return weights.empty() ? Weights() : Weights(weights); }
   double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
   double strength(std::size_t from, std::size_t to) const {
     return std::min(weight(from), weight(to));
