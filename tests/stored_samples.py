@@ -26,6 +26,7 @@ def make_samples():
         "field, axes": vf.Field(points, bandwidth=[1, 2], kernel="exponential", weights=weights),
         "field, matrix": vf.Field(points, bandwidth=[[4, 1], [1, 3]], kernel="biweight"),
         "field, line": vf.Field(points[:, 0], bandwidth=1.5, kernel="linear"),
+        "field, walls": vf.Field(points, bandwidth="plugin", reflect=[(-3, 18), (None, 3)]),
         "grid": vf.density_grid(points, (5, 7), bandwidth=1),
         "clusters, default": vf.mean_shift(points),
         "clusters, gaussian": vf.mean_shift(points, bandwidth=0.5, weights=weights),
