@@ -19,7 +19,7 @@ from benchmarks.harness import (
     print_header,
     print_row,
 )
-from tests.shapes import SHAPES, agreement, blobs, make_shape, moons, single_blob
+from tests.shapes import SHAPES, agreement, blobs, make_shape, moons, single_blob, wide_blobs
 
 METHODS = {
     "Ours": lambda points: vf.mean_shift(points).labels,
@@ -85,6 +85,9 @@ def main(options):
     # Seeds below 10 were used to set the method's constants.
     shapes = (make_shape(name, 10 + options.seed) for name in SHAPES)
     print_quality("Generated shapes", ((points, [truth]) for points, truth in shapes))
+    rng = np.random.default_rng(options.seed)
+    wide = (wide_blobs(rng, count, dim) for count in range(2, 8) for dim in (20, 30, 40))
+    print_quality("Blobs in 20 to 40 dimensions", ((points, [truth]) for points, truth in wide))
     print()
     print_single_blobs(options.seed)
     print()

@@ -52,6 +52,12 @@ def unequal_blobs(rng, count, size, dim, gap):
     return _join(parts)
 
 
+def wide_blobs(rng, count, dim):
+    """Blobs whose centres are as far apart as two points of one blob."""
+    truth = np.arange(25 * count) % count
+    return rng.normal(size=(count, dim))[truth] + rng.normal(size=(len(truth), dim)), truth + 1
+
+
 def dense_and_sparse(rng, size):
     return _join([rng.normal(0, 0.3, (size, 2)), rng.normal([5, 2], 1.3, (size, 2))])
 

@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits, load_wine
 
 import votefield as vf
 from tests.reference import MEAN_SHIFT_KERNELS
-from tests.shapes import SHAPES, agreement, blobs, make_shape, moons, single_blob
+from tests.shapes import SHAPES, agreement, blobs, make_shape, moons, single_blob, wide_blobs
 
 
 @pytest.fixture
@@ -85,12 +85,6 @@ def test_nearly_constant_columns_are_not_magnified():
     digits = load_digits()
     chosen = np.isin(digits.target, [0, 4, 7])
     assert agreement(digits.target[chosen] + 1, vf.mean_shift(digits.data[chosen]).labels) > 0.9
-
-
-def wide_blobs(rng, count, dim):
-    """Blobs whose centres are as far apart as two points of one blob."""
-    truth = np.arange(25 * count) % count
-    return rng.normal(size=(count, dim))[truth] + rng.normal(size=(len(truth), dim)), truth + 1
 
 
 @pytest.mark.parametrize("kernel", MEAN_SHIFT_KERNELS)
@@ -182,6 +176,13 @@ def test_rounded_repeated_and_tiny_clusters_are_found(rng):
     assert_found(vf.mean_shift(np.repeat(points, 7, axis=0)), np.repeat(truth, 7))
     assert list(vf.mean_shift([0] * 50 + [10] * 40 + [20] * 30).sizes) == [50, 40, 30]
     assert list(vf.mean_shift([0, 0.1, 0.3, 10, 10.1, 10.2]).sizes) == [3, 3]
+
+
+@pytest.mark.parametrize("dim", [2, 3])
+def test_many_clusters_of_a_few_points_are_found(rng, dim):
+    counts = [len(vf.mean_shift(blobs(rng, 40, 6, dim, 12)[0]).modes) for _ in range(100)]
+    assert np.mean(counts) > 37
+    assert np.median(counts) == 40
 
 
 def test_a_cluster_too_small_for_the_sample_is_found(rng):

@@ -189,8 +189,8 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
   for (size_t i = 0; i < places; ++i) distances.push_back(near[i * neighbours + rank - 1].u);
   finest = 0.4 * std::sqrt(quantile(distances, 0.5)) / std::pow(std::max(dim / 4.0, 1.0), 0.2);
   if (places < std::min(kFewestPlaces, count)) finest /= 4;
-  // In few dimensions, the two dearest rungs show nothing that the next ones do not.
-  if (dim <= Tree::kFewDimensions && places >= kManyPlaces) finest *= std::cbrt(4.0);
+  // In a plane, the two dearest rungs add little. In space, clusters of ten points need them.
+  if (dim <= 2 && places >= kManyPlaces) finest *= std::cbrt(4.0);
   finest = std::max({finest, kWidthOnLattice * std::ranges::min(steps), 1e-100});
 }
 
