@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/simd.hpp"
+#include "base/simd_slide.hpp"
 
 namespace votefield::VOTEFIELD_ISA {
 namespace {
@@ -15,26 +15,11 @@ constexpr Index kBlock = 8;  // independent sums, to hide the latency of an FMA
 VOTEFIELD_INLINE Index lesser(Index a, Index b) { return a < b ? a : b; }
 VOTEFIELD_INLINE Index greater(Index a, Index b) { return a > b ? a : b; }
 
-// Adds taps[t * tap_step] * from[(t + j) * step] to sums[j], for t in [0, count). Successive taps
-// share all inputs but one, which stay in registers.
+// The inputs lie `step` apart.
 VOTEFIELD_INLINE void slide(const double* from, Index step, const double* taps, Index tap_step,
                             Index count, Doubles (&sums)[kBlock]) {
-  Doubles window[kBlock];
-  VOTEFIELD_UNROLL
-  for (Index j = 0; j < kBlock - 1; ++j) window[j] = load(from + j * step);
-  from += (kBlock - 1) * step;
-  for (;;) {
-    VOTEFIELD_UNROLL
-    for (Index t = 0; t < kBlock; ++t) {
-      if (count-- <= 0) return;
-      window[(t + kBlock - 1) % kBlock] = load(from);
-      const Doubles tap(*taps);
-      VOTEFIELD_UNROLL
-      for (Index j = 0; j < kBlock; ++j) sums[j] = fma(tap, window[(t + j) % kBlock], sums[j]);
-      from += step;
-      taps += tap_step;
-    }
-  }
+  const auto next = [&]() __attribute__((always_inline)) { return load((from += step) - step); };
+  slide_taps(next, taps, tap_step, count, sums);
 }
 
 // Empty space is common, so both routines first trim the zeros from the ends of their input.

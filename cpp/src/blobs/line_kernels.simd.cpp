@@ -1,6 +1,6 @@
 #include "blobs/line_kernels.hpp"
 
-#include "base/simd.hpp"
+#include "base/simd_slide.hpp"
 
 namespace votefield::VOTEFIELD_ISA {
 namespace {
@@ -8,31 +8,14 @@ namespace {
 using std::size_t;
 constexpr size_t kBlock = LineKernels::kBlock;
 
-// Successive taps share all rows but one, which stay in registers.
-template <class T>
-VOTEFIELD_INLINE void sum_column(const T* const* rows, size_t x, const T* taps, size_t length,
-                                 Vec<T> (&sums)[kBlock]) {
-  Vec<T> window[kBlock];
-  VOTEFIELD_UNROLL
-  for (size_t j = 0; j < kBlock - 1; ++j) window[j] = load(*rows++ + x);
-  for (const T* end = taps + length;;) {
-    VOTEFIELD_UNROLL
-    for (size_t t = 0; t < kBlock; ++t) {
-      window[(t + kBlock - 1) % kBlock] = load(*rows++ + x);
-      const Vec<T> tap(*taps);
-      VOTEFIELD_UNROLL
-      for (size_t j = 0; j < kBlock; ++j) sums[j] = fma(tap, window[(t + j) % kBlock], sums[j]);
-      if (++taps == end) return;
-    }
-  }
-}
-
 template <class T>
 void across(const T* const* rows, const T* taps, size_t length, size_t width, T* out,
             size_t out_stride) {
   for (size_t x = 0; x < width; x += Vec<T>::size) {
     Vec<T> sums[kBlock] = {};
-    sum_column(rows, x, taps, length, sums);
+    const T* const* row = rows;
+    const auto next = [&]() __attribute__((always_inline)) { return load(*row++ + x); };
+    slide_taps(next, taps, 1, length, sums);
     VOTEFIELD_UNROLL
     for (size_t j = 0; j < kBlock; ++j) store(out + j * out_stride + x, sums[j]);
   }
