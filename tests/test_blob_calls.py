@@ -36,7 +36,7 @@ def test_any_dtype_and_layout_gives_the_same_and_is_left_unchanged(call):
     [
         (np.where(np.eye(12, 20), np.nan, SMALL), "image has NaN in 12 of its pixels"),
         (np.where(np.eye(12, 20), -np.inf, SMALL), "image has infinite values"),
-        (SMALL * 1e300, "image has values beyond"),
+        (SMALL * 1e300, "image has values from .* and the limit is"),
         (np.ma.masked_greater(SMALL, SMALL.mean()), "image has masked entries"),
         (SMALL + 1j, "image must be an array of real numbers"),
         (np.zeros((0, 5)), r"image has shape \(0, 5\), but must not be empty"),

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <string>
 
 #include "base/require.hpp"
+#include "image/pixels.hpp"
 
 namespace votefield::blobs {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kMaxMagnitude = 1e290;  // weights can be far larger than the image
-constexpr double kMaxPixels = 0x1p31;
+constexpr double kMaxPixels = 0x1p30;
 
 std::string as_text(std::span<const size_t> shape) {
   std::string text;
@@ -26,7 +24,7 @@ void check_shape(std::span<const size_t> shape, const char* name) {
   for (const size_t extent : shape) pixels *= static_cast<double>(extent);
   const char* fault = shape.empty() || shape.size() > 3 ? "must have 1, 2 or 3 axes"
                       : pixels == 0                     ? "must not be empty"
-                      : pixels > kMaxPixels             ? "may have at most 2^31 pixels"
+                      : pixels > kMaxPixels             ? "may have at most 2^30 pixels"
                                                         : nullptr;
   if (fault) refuse(name, " has shape ", as_text(shape), ", but ", fault, ".");
 }
@@ -35,60 +33,47 @@ std::span<const size_t> checked_shape(const ImageView& image) {
   check_shape(image.shape, "image");
   require(image.channels == 1, "image must have one channel, got ", image.channels, ".");
   require(!image.valid, "image must have no mask: blobs are fitted to every pixel.");
+  require(std::visit([](const auto* data) { return data != nullptr; }, image.data),
+          "image has no data.");
   require(image.strides.empty() || image.strides.size() == image.shape.size() + 1,
           "image must have one stride an axis and one for the channels, or none.");
   return image.shape;
 }
 
-struct Survey {
-  double low = kInfinity, high = -kInfinity;
+// The image as a volume whose axes are the layout's.
+ImageView arranged(ImageView image, const Layout& layout) {
+  Triple<std::ptrdiff_t> steps;
+  std::ranges::copy(layout.image_strides(), steps.begin());
+  if (!image.strides.empty()) steps = layout.arrange<std::ptrdiff_t>(image.strides.data(), 0);
+  image.shape.assign(layout.extent.begin(), layout.extent.end());
+  image.strides = {steps[0], steps[1], steps[2], 1};
+  return image;
+}
+
+[[noreturn]] void refuse_missing(const Pixels& pixels) {
   size_t not_numbers = 0;
-
-  void add(const Survey& other) {
-    low = std::min(low, other.low);
-    high = std::max(high, other.high);
-    not_numbers += other.not_numbers;
-  }
-};
-
-Survey read(const ImageView& image, const Layout& layout, double* values) {
-  Triple<std::ptrdiff_t> step;
-  std::ranges::copy(layout.image_strides(), step.begin());
-  if (!image.strides.empty()) step = layout.arrange<std::ptrdiff_t>(image.strides.data(), 0);
-  std::vector<Survey> surveys(layout.tiles.size());
-  const auto read_from = [&](const auto* data) {
-    require(data != nullptr, "image has no data.");
-    layout.parallel_runs([&](const Run& run, size_t) {
-      const auto* from = data;
-      for (size_t k = 0; k < 3; ++k) from += static_cast<std::ptrdiff_t>(run.at[k]) * step[k];
-      Survey survey;
-      for (size_t i = 0; i < run.count; ++i) {
-        const auto value = static_cast<double>(from[static_cast<std::ptrdiff_t>(i) * step[2]]);
-        values[run.offset + i] = value;
-        survey.add({value, value, std::isnan(value)});
-      }
-      surveys[run.tile].add(survey);
-    });
-  };
-  std::visit(read_from, image.data);
-  Survey total;
-  for (const Survey& survey : surveys) total.add(survey);
-  return total;
+  pixels.lattice.for_each_run(0, pixels.lattice.size(), [&](const votefield::Run& run) {
+    double row[kRunLength];
+    pixels.read(run, row);
+    not_numbers += std::count_if(row, row + run.count, [](double x) { return std::isnan(x); });
+  });
+  require(not_numbers == 0, "image has NaN in ", not_numbers, " of its pixels. Fill them first.");
+  refuse("image has infinite values. Fill them first.");
 }
 
 }  // namespace
 
-Samples::Samples(const ImageView& image)
-    : layout(checked_shape(image)), values(layout.zeros<double>()) {
-  const auto [low, high, not_numbers] = read(image, layout, values.data());
-  require(not_numbers == 0, "image has NaN in ", not_numbers, " of its pixels. Fill them first.");
-  require(std::isfinite(low) && std::isfinite(high), "image has infinite values. Fill them first.");
-  require(std::max(-low, high) <= kMaxMagnitude, "image has values beyond ", kMaxMagnitude,
-          " in size. Scale it first.");
+Samples::Samples(const ImageView& image) : layout(checked_shape(image)) {
+  const ImageView volume = arranged(image, layout);
+  const Pixels pixels(volume);
+  if (pixels.present_count < layout.pixels()) refuse_missing(pixels);
+  const auto [low, high] = pixels.extremes(0, 1);
   half_range = (high - low) / 2;
   middle = low + half_range;
+  values = layout.zeros<double>();
   layout.parallel_runs([&, shift = middle, divisor = unit()](const Run& run, size_t) {
     double* row = values.data() + run.offset;
+    pixels.read(pixels.lattice.run_at(run.at, run.count), row);
     for (size_t i = 0; i < run.count; ++i) row[i] = (row[i] - shift) / divisor;
   });
 }

@@ -134,7 +134,8 @@ void Pixels::survey(const char* name) {
   }
   const auto [low, high] = extremes(0, channels);
   require(std::max(-low, high) <= kMaxMagnitude, name, " has values from ", low, " to ", high,
-          ", and the limit is ", kMaxMagnitude, " in size. If they mark missing data, use valid.");
+          ", and the limit is ", kMaxMagnitude,
+          " in size. Scale them, or mask or fill missing data.");
 }
 
 Interval Pixels::extremes(size_t begin, size_t end) const {
