@@ -46,7 +46,8 @@ Triple<size_t> Layout::image_strides() const {
   return strides;
 }
 
-void Layout::parallel_tiles(const std::function<void(size_t, size_t)>& body) const {
+void Layout::parallel_tiles(const std::function<void(size_t, size_t)>& body,
+                            Direction direction) const {
   struct alignas(64) Share {
     std::atomic<size_t> taken = 0;
   };
@@ -62,7 +63,7 @@ void Layout::parallel_tiles(const std::function<void(size_t, size_t)>& body) con
       const size_t end = (share + 1) * tiles.size() / shares.size();
       for (size_t tile; (tile = begin + shares[share].taken++) < end;) {
         checkpoint();
-        body(tile, worker);
+        body(direction == Direction::forwards ? tile : begin + end - 1 - tile, worker);
       }
     }
   });

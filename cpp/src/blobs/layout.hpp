@@ -29,6 +29,8 @@ struct Run {
   size_t count;
 };
 
+enum class Direction { forwards, backwards };
+
 /// How a signal, image or volume is stored: as a volume with long rows, padded with zeros. The
 /// tiles depend on the shape alone, so sums over them are the same on any number of threads.
 class Layout {
@@ -69,13 +71,14 @@ class Layout {
   }
 
   /// As parallel_for over the tiles, but each thread starts on the same share of them every time,
-  /// which is then still in its cache.
-  void parallel_tiles(const std::function<void(size_t tile, size_t worker)>& body) const;
+  /// which is then still in its cache. Going backwards starts on what the last pass left there.
+  void parallel_tiles(const std::function<void(size_t tile, size_t worker)>& body,
+                      Direction direction = Direction::forwards) const;
 
   /// Calls `body(run, worker)` for every run; those of one tile in order, on one thread.
   template <class Body>
-  void parallel_runs(const Body& body) const {
-    parallel_tiles([&](size_t tile, size_t worker) {
+  void parallel_runs(const Body& body, Direction direction = Direction::forwards) const {
+    const auto runs_of = [&](size_t tile, size_t worker) {
       const Box& box = tiles[tile];
       for (size_t z = box[0].begin; z < box[0].end; ++z) {
         for (size_t y = box[1].begin; y < box[1].end; ++y) {
@@ -83,7 +86,8 @@ class Layout {
           body(Run{tile, at, offset(at), box[2].size()}, worker);
         }
       }
-    });
+    };
+    parallel_tiles(runs_of, direction);
   }
 };
 

@@ -95,13 +95,14 @@ class HeavyBall {
     // The offset is the multiplier of sum(a) = 0: raising it lowers every blob alike.
     const double surplus = (verdict_.sum + seen.sum) / std::max(1.0, seen.support);
     offset_ += surplus / pace.length;
-    layout_.parallel_runs([&](const Run& run, size_t worker) {
+    const auto balance = [&](const Run& run, size_t worker) {
       if (pace.trades()) {
         trade(pace, step, run, static_cast<T>(surplus), scratch_[worker]);
       } else {
         kernels_.balance(step, run.offset, run.count, static_cast<T>(surplus));
       }
-    });
+    };
+    layout_.parallel_runs(balance, Direction::backwards);
     std::swap(change_, previous_);
     ++iterations_;
 
