@@ -97,6 +97,7 @@ def print_growth_with_size(camera):
             lambda image: vf.select_blobs(image, image.size // 20),
             [mosaics[0], mosaics[1], volumes[0]],
         ),
+        "support_blobs and refit": (lambda image: solve(image).refit(image), [camera[:256, :256]]),
     }
     for name, (call, images) in calls.items():
         for image in images:
@@ -125,9 +126,8 @@ def main(options):
     camera = data.camera().astype(float)
     print_contests(contests(camera))
     print()
-    print_growth_with_c(
-        {"camera": camera, "astronaut": data.astronaut()[..., 1], "brick": data.brick()}
-    )
+    others = {name: getattr(data, name)() for name in ("brick", "grass", "moon")}
+    print_growth_with_c({"camera": camera, "astronaut": data.astronaut()[..., 1], **others})
     print()
     print_growth_with_size(camera)
     print()

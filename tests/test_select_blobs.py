@@ -96,13 +96,46 @@ def test_refit_reaches_the_least_error_of_crowded_blobs():
     assert psnr(blobs.refit(image).render(), image) == pytest.approx(best, abs=0.02)
 
 
-def test_refit_improves_a_support_too_large_to_factor():
-    image = CAMERA[100:200, 180:280]
-    blobs = vf.support_blobs(image, 2, 8)
+def ridge_error(blobs, image, damping):
+    """The squared error of the fit that also pays `damping` times each blob's own energy."""
+    design = design_matrix(blobs.centers, blobs.sigmas, image.shape)[:, :-1]
+    design[design < 1e-30] = 0  # subnormal products are slow
+    design = (design - design.mean(axis=0)) / np.sqrt(np.prod(np.pi**0.5 * blobs.sigmas, axis=1))
+    wanted = image.ravel() - image.mean()
+    if damping < 1e-12:  # below the rounding of the Gram matrix
+        left, sizes, _ = np.linalg.svd(design, full_matrices=False)
+        fitted = left @ (wanted @ left * sizes**2 / (sizes**2 + damping))
+    else:
+        gram = design.T @ design + damping * np.eye(design.shape[1])
+        fitted = design @ np.linalg.solve(gram, wanted @ design)
+    return np.sum((fitted - wanted) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("image", "sigma", "damping"),
+    [
+        (CROP[:30, :30], 4, 1e-16),
+        (CAMERA[100:152, 180:232], 2, 1e-10),
+        (made((14, 14, 14)), 2, 1e-6),
+    ],
+)
+def test_refit_of_ill_determined_weights_reaches_the_damped_fit(image, sigma, damping):
+    blobs = vf.support_blobs(image, sigma, 0)
     fitted = blobs.refit(image)
-    assert len(blobs.weights) > 2500
-    assert psnr(fitted.render(), image) > psnr(blobs.render(), image) + 5
+    assert np.sum((fitted.render() - image) ** 2) < 1.005 * ridge_error(blobs, image, damping)
     assert fitted.kkt_residual is None
+
+
+def test_refit_is_exact_on_a_large_support_that_determines_its_weights():
+    image = CAMERA[100:200, 180:280]
+    blobs = vf.support_blobs(image, 1, 0)  # a blob on every pixel can fit any image
+    np.testing.assert_allclose(blobs.refit(image).render(), image, atol=0.05)
+
+
+def test_damping_does_not_spoil_a_close_fit():
+    image = 100 * np.outer(*[np.sin(np.arange(52) / 5)] * 2)
+    blobs = vf.select_blobs(image, 2600, sigmas=[0.7, 1.4])
+    assert np.std(blobs.refit(image).render() - image) <= np.std(blobs.render() - image)
 
 
 def test_refit_takes_another_image_no_blobs_and_flat_ones():
@@ -167,6 +200,12 @@ def test_any_count_is_met_with_distinct_blobs_and_least_squares_weights(shape, s
 @pytest.mark.parametrize("count", [1, 5, 100])
 def test_the_count_is_met_when_all_blobs_gain_alike(count):
     assert len(vf.select_blobs(np.arange(600) % 2, count, sigmas=0.1).weights) == count
+
+
+def test_the_count_is_met_when_further_blobs_are_nearly_sums_of_those_chosen():
+    fewer, more = (vf.select_blobs(CROP, count, sigmas=[4, 8]) for count in (300, 400))
+    assert (len(as_set(fewer)), len(as_set(more))) == (300, 400)
+    assert psnr(more.render(), CROP) > psnr(fewer.render(), CROP)
 
 
 def test_the_strongest_blobs_come_first_and_more_fit_better():

@@ -159,8 +159,9 @@ class Blobs:
     def refit(self, image: ArrayLike, *, progress: bool = False) -> "Blobs":
         """Return the same blobs with the weights and offset that fit an image by least squares.
 
-        Blobs that lie far closer than their sigma leave the weights ill-determined. The fit then
-        ends when further steps hardly lower the error, and its weights can be large.
+        Blobs that lie far closer than their sigma leave the weights ill-determined. The error is
+        then at most that of a ridge regression with a slight damping, whose size the manual gives.
+        Such a fit takes far longer, and its weights can be large.
 
         Parameters
         ----------
@@ -172,6 +173,11 @@ class Blobs:
         Returns
         -------
         Blobs
+
+        Raises
+        ------
+        RuntimeError
+            If the fit does not converge.
 
         Examples
         --------

@@ -190,7 +190,7 @@ def select_blobs(
         As for :func:`support_blobs`.
     count : int
         The number of blobs, at most that of the pixels. There are fewer only if the image is
-        already reproduced, or if every further blob is nearly a sum of those chosen.
+        already reproduced.
     sigmas : sequence, optional
         Up to 32 scales to choose from, each one number or one an axis. The default is
         ``[0.7, 1.4, 2.8, 5.6, 11.2]``.
@@ -198,7 +198,8 @@ def select_blobs(
     Returns
     -------
     Blobs
-        With least-squares weights. Those of most energy come first.
+        With least-squares weights, unless the blobs are so crowded that `Blobs.refit` gains a
+        little more. Those of most energy come first.
 
     Examples
     --------

@@ -75,12 +75,14 @@ ScaleSpace sparse_scale_space(const ImageView& image, const std::vector<double>&
                               double epsilon);
 
 /// The `count` blobs, of any of these sigmas, that a local search finds to fit the image best,
-/// those of most energy first. There are fewer only if the image is already reproduced, or if every
-/// further blob is nearly a sum of those chosen. No sigmas means 0.7, 1.4, 2.8, 5.6 and 11.2.
+/// those of most energy first. There are fewer only if the image is already reproduced.
+/// No sigmas means 0.7, 1.4, 2.8, 5.6 and 11.2.
 Blobs select_blobs(const ImageView& image, std::int64_t count,
                    const std::vector<std::vector<double>>& sigmas = {});
 
-/// The same blobs with the weights and offset that fit `image` in the least-squares sense.
+/// The same blobs with the weights and offset that fit `image` in the least-squares sense. Where
+/// blobs lie so close that the weights are ill-determined, the error is at most that of a ridge
+/// regression with a slight damping; docs/blobs.md gives its size.
 Blobs refit(const BlobsView& blobs, const ImageView& image);
 
 /// The sum of the weights at each pixel, row-major (the paper's figure 2).

@@ -3,163 +3,96 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cstdint>
-#include <numbers>
-#include <tuple>
+#include <numeric>
 
 #include "base/require.hpp"
-#include "blobs/dictionary.hpp"
+#include "blobs/predecessors.hpp"
 
 namespace votefield::blobs {
 namespace {
 
 using Vector = std::vector<double>;
-constexpr size_t kWidth = 16;     // of a row of U
-constexpr double kUnlike = 0.01;  // blobs that overlap less are left out of each other's rows
 
-// The blobs of one scale, by cells that hold a few each.
-class Cells {
- public:
-  Cells(const std::vector<Atom>& atoms, const std::vector<size_t>& members, const Layout& layout,
-        const Triple<double>& sigma) {
-    const size_t per_cell = kWidth >> layout.shape.size();  // enough for a row, in the cells around
-    // Cells grow in the blobs' own proportions, and are no wider than blobs interact.
-    const double widest = reach(std::numbers::sqrt2, kUnlike);
-    for (double side = 1 / std::max(1.0, std::ranges::max(sigma)); side < widest; side *= 1.25) {
-      double pixels = 1;
-      for (size_t k = 0; k < 3; ++k) {
-        size_[k] = static_cast<size_t>(std::clamp<double>(side * sigma[k], 1, layout.extent[k]));
-        cells_[k] = ceil_div(layout.extent[k], size_[k]);
-        pixels *= size_[k];
-      }
-      if (pixels * members.size() >= per_cell * layout.pixels()) break;
-    }
-    for (const size_t i : members) sorted_.emplace_back(index(cell_of(atoms[i])), i);
-    std::ranges::sort(sorted_);
-  }
-
-  /// Calls `body` for the blobs in the cells about an atom.
-  template <class Body>
-  void around(const Atom& atom, const Body& body) const {
-    const Triple<size_t> cell = cell_of(atom);
-    Box near;
-    for (size_t k = 0; k < 3; ++k) near[k] = widened({cell[k], cell[k] + 1}, 1, cells_[k]);
-    for (size_t z = near[0].begin; z < near[0].end; ++z) {
-      for (size_t y = near[1].begin; y < near[1].end; ++y) {
-        auto entry = std::ranges::lower_bound(sorted_, Entry{index({z, y, near[2].begin}), 0});
-        for (; entry != sorted_.end() && entry->first < index({z, y, near[2].end}); ++entry) {
-          body(entry->second);
-        }
-      }
-    }
-  }
-
- private:
-  using Entry = std::pair<size_t, size_t>;
-  Triple<size_t> cell_of(const Atom& atom) const {
-    return {atom.at[0] / size_[0], atom.at[1] / size_[1], atom.at[2] / size_[2]};
-  }
-  size_t index(const Triple<size_t>& cell) const {
-    return (cell[0] * cells_[1] + cell[1]) * cells_[2] + cell[2];
-  }
-
-  Triple<size_t> size_, cells_;
-  std::vector<Entry> sorted_;
+struct Entry {
+  std::uint32_t column;
+  float value;
 };
 
-struct Atoms {
-  Atoms(const BlobsView& blobs, const Layout& layout)
-      : layers(layers_of(blobs)),
-        list(blobs.weights.size()),
-        dictionary(layout, scales(layout), kExactTail) {
-    for (size_t scale = 0; scale < layers.size(); ++scale) {
-      for (const size_t i : layers[scale].members) list[i] = {scale, pixel_of(blobs, i, layout)};
-    }
-  }
-
-  std::vector<Triple<double>> scales(const Layout& layout) const {
-    constexpr size_t kMaxLayers = 256;
-    require(layers.size() <= kMaxLayers, "blobs may have at most ", kMaxLayers,
-            " different sigmas to be fitted, got ", layers.size(), ".");
-    std::vector<Triple<double>> sigmas;
-    for (const Layer& layer : layers) sigmas.push_back(layout.arrange(layer.sigma.data(), 1.0));
-    return sigmas;
-  }
-
-  double overlap(size_t i, size_t j) const { return dictionary.overlap(list[i], list[j]); }
-  double peak(size_t i) const { return dictionary.peak(list[i].scale); }
-
-  std::vector<Layer> layers;
-  std::vector<Atom> list;
-  Dictionary dictionary;
-};
-
-struct Row {
-  std::uint32_t columns[kWidth];
-  float entries[kWidth];
-};
-
-// `near` holds the negated overlap and the number of each earlier blob nearby.
-Row row_of(size_t blob, const Atoms& atoms, std::vector<std::pair<double, size_t>>& near) {
-  constexpr double kJitter = 1e-6;  // keeps the entries within single precision
-  const size_t others = std::min(near.size(), kWidth - 1);
+// Writes a row of U. `near` holds the negated overlap and the number of each earlier blob nearby.
+void write_row(size_t blob, const Atoms& atoms, std::vector<std::pair<double, size_t>>& near,
+               double damping, std::span<Entry> row, Eigen::MatrixXd& scratch) {
+  const size_t others = std::min(near.size(), row.size() - 1);
   std::nth_element(near.begin(), near.begin() + others, near.end());
   near.resize(others);
   near.emplace_back(0, blob);
 
-  Eigen::Matrix<double, -1, -1, 0, kWidth, kWidth> gram(others + 1, others + 1);
-  for (size_t a = 0; a <= others; ++a) {
-    for (size_t b = 0; b <= a; ++b) gram(a, b) = atoms.overlap(near[a].second, near[b].second);
-    gram(a, a) += kJitter;
+  Eigen::Ref<Eigen::MatrixXd> gram = scratch.topLeftCorner(others + 1, others + 1);
+  for (size_t b = 0; b <= others; ++b) {
+    for (size_t a = b; a <= others; ++a) gram(a, b) = atoms.overlap(near[a].second, near[b].second);
+    gram(b, b) += damping;
   }
-  using Column = Eigen::Matrix<double, -1, 1, 0, kWidth, 1>;
-  const Column entries = gram.llt().matrixU().solve(Column::Unit(others + 1, others));
-  Row row = {};
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factor(gram);
+  const Eigen::VectorXd entries = factor.matrixU().solve(Eigen::VectorXd::Unit(others + 1, others));
+  std::ranges::fill(row, Entry{static_cast<std::uint32_t>(blob), 0});
   for (size_t a = 0; a <= others; ++a) {
-    row.columns[a] = static_cast<std::uint32_t>(near[a].second);
-    row.entries[a] = static_cast<float>(entries[a] * atoms.peak(near[a].second));
+    row[a] = {static_cast<std::uint32_t>(near[a].second),
+              static_cast<float>(entries[a] * atoms.peak(near[a].second))};
   }
-  return row;
+}
+
+// U'U values. The rows go in a fixed number of parts, whatever the number of threads.
+Vector multiply(const std::vector<Entry>& entries, size_t width, const Vector& values) {
+  constexpr size_t kParts = 4, kLeastPart = 1 << 12;
+  const size_t count = values.size(), grain = std::max(kLeastPart, ceil_div(count, kParts));
+  std::vector<Vector> parts(std::max<size_t>(1, ceil_div(count, grain)));
+  parallel_ranges(count, grain, [&](size_t begin, size_t end) {
+    Vector& part = parts[begin / grain] = Vector(count);
+    for (size_t i = begin; i < end; ++i) {
+      if (i % (1 << 16) == 0) checkpoint();
+      const std::span<const Entry> row(&entries[i * width], width);
+      const double sum =
+          std::transform_reduce(row.begin(), row.end(), 0.0, std::plus(),
+                                [&](Entry entry) { return entry.value * values[entry.column]; });
+      for (const Entry entry : row) part[entry.column] += entry.value * sum;
+    }
+  });
+  for (size_t k = 1; k < parts.size(); ++k) {
+    for (size_t i = 0; i < count; ++i) parts[0][i] += parts[k][i];
+  }
+  return std::move(parts[0]);
 }
 
 }  // namespace
 
-InverseGram sparse_inverse_gram(const BlobsView& blobs, const Layout& layout) {
+std::vector<double> energies_of(const BlobsView& blobs, const Layout& layout) {
   const Atoms atoms(blobs, layout);
-  std::vector<Cells> cells;
-  for (size_t scale = 0; scale < atoms.layers.size(); ++scale) {
-    cells.emplace_back(atoms.list, atoms.layers[scale].members, layout,
-                       atoms.dictionary.sigmas[scale]);
-  }
-  // Wide blobs come first.
-  const auto rank = [&](size_t i) {
-    return std::tuple(atoms.peak(i), layout.offset(atoms.list[i].at), i);
-  };
+  Vector energies(atoms.list.size());
+  for (size_t i = 0; i < energies.size(); ++i) energies[i] = 1 / (atoms.peak(i) * atoms.peak(i));
+  return energies;
+}
 
-  std::vector<Row> rows(atoms.list.size());
-  parallel_ranges(rows.size(), 256, [&](size_t begin, size_t end) {
+InverseGram sparse_inverse_gram(const BlobsView& blobs, const Layout& layout,
+                                const Sparsity& sparsity, double damping) {
+  const size_t count = blobs.weights.size(), width = sparsity.width;
+  require(static_cast<double>(count * width * sizeof(Entry)) <= physical_memory() / 2, count,
+          " blobs are too many to fit by least squares in this machine's memory.");
+  const Atoms atoms(blobs, layout);
+  const Predecessors predecessors(atoms, layout, sparsity);
+  std::vector<Entry> entries = result_vector<Entry>(count * width);
+  parallel_ranges(count, 64, [&](size_t begin, size_t end) {
     std::vector<std::pair<double, size_t>> near;
+    Eigen::MatrixXd scratch(width, width);
     for (size_t i = begin; i < end; ++i) {
       near.clear();
-      for (size_t scale = 0; scale < cells.size(); ++scale) {
-        if (atoms.dictionary.peak(scale) > atoms.peak(i)) continue;
-        cells[scale].around(atoms.list[i], [&, own = rank(i)](size_t j) {
-          const double overlap = rank(j) < own ? atoms.overlap(i, j) : 0;
-          if (overlap > kUnlike) near.emplace_back(-overlap, j);
-        });
-      }
-      rows[i] = row_of(i, atoms, near);
+      predecessors.around(i, [&](size_t j) {
+        const double overlap = atoms.overlap(i, j);
+        if (overlap > sparsity.least_overlap) near.emplace_back(-overlap, j);
+      });
+      write_row(i, atoms, near, damping, {&entries[i * width], width}, scratch);
     }
   });
-  return [rows = std::move(rows)](const Vector& values) {
-    Vector result(values.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (i % (1 << 16) == 0) checkpoint();
-      const auto& [columns, entries] = rows[i];
-      double sum = 0;
-      for (size_t k = 0; k < kWidth; ++k) sum += entries[k] * values[columns[k]];
-      for (size_t k = 0; k < kWidth; ++k) result[columns[k]] += entries[k] * sum;
-    }
-    return result;
+  return [width, entries = std::move(entries)](const Vector& values) {
+    return multiply(entries, width, values);
   };
 }
 

@@ -4,8 +4,11 @@
 
 namespace votefield::blobs {
 
-/// Moves the weights and the offset to those that fit the image best, until the steps lower the
-/// squared error by less than `tolerance` of it.
-void fit_weights(Blobs& blobs, const Samples& image, double tolerance);
+/// Moves the weights and the offset to those that fit the image best, as `refit` describes.
+void fit_weights(Blobs& blobs, const Samples& image);
+
+/// The same in a bounded number of steps, which suffice unless the blobs are crowded. Returns the
+/// mean squared error, in the units of Samples.
+double improve_weights(Blobs& blobs, const Samples& image);
 
 }  // namespace votefield::blobs

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
+#include <random>
 
 #include "base/progress.hpp"
 #include "base/require.hpp"
@@ -19,7 +20,6 @@ using namespace blobs;
 constexpr size_t kMaxScales = 32;
 constexpr double kTail = 1e-4;       // of a blob, while searching; the last fit is exact
 constexpr double kRounding = 1e-12;  // gains below this are single precision's own
-constexpr double kFitTolerance = 1e-5;
 constexpr double kNever = 1e30;
 
 std::vector<std::vector<double>> checked_sigmas(std::vector<std::vector<double>> sigmas,
@@ -83,6 +83,22 @@ void settle(Exchange& exchange, size_t count) {
   }
 }
 
+// Once every further blob is nearly a sum of those chosen, single precision cannot rank them, but
+// they still help the last fit. These are of the first scale, on scattered pixels that carry none.
+std::vector<Atom> spare_atoms(const std::vector<Exchange::Member>& chosen, const Layout& layout,
+                              size_t count) {
+  std::vector<bool> used(layout.storage());
+  for (const Exchange::Member& member : chosen) used[layout.offset(member.atom.at)] = true;
+  std::vector<Atom> unused, spare;
+  for (const auto& [z, y, x] : cover(layout.extent, {1, 1, layout.extent[2]})) {
+    for (Triple<size_t> at = {z.begin, y.begin, 0}; at[2] < x.end; ++at[2]) {
+      if (!used[layout.offset(at)]) unused.push_back({0, at});
+    }
+  }
+  std::ranges::sample(unused, std::back_inserter(spare), count, std::mt19937_64());
+  return spare;
+}
+
 // By the root of a blob's energy.
 Blobs strongest_first(const Blobs& blobs) {
   const size_t rank = blobs.shape.size();
@@ -126,14 +142,19 @@ Blobs select_blobs(const ImageView& image, std::int64_t count,
   }
 
   Blobs blobs = {layout.shape, {}, {}, {}};
-  for (const Exchange::Member& member : chosen) {
-    const std::vector<double>& sigma = scales[member.atom.scale];
-    for (const size_t place : layout.places) blobs.centers.push_back(member.atom.at[place]);
+  const auto add = [&](const Atom& atom, double weight) {
+    const std::vector<double>& sigma = scales[atom.scale];
+    for (const size_t place : layout.places) blobs.centers.push_back(atom.at[place]);
     blobs.sigmas.insert(blobs.sigmas.end(), sigma.begin(), sigma.end());
-    blobs.weights.push_back(member.weight * dictionary.peak(member.atom.scale) * samples.unit());
-  }
+    blobs.weights.push_back(weight * dictionary.peak(atom.scale) * samples.unit());
+  };
+  for (const Exchange::Member& member : chosen) add(member.atom, member.weight);
   progress.rest();
-  fit_weights(blobs, samples, kFitTolerance);
+  const double error = improve_weights(blobs, samples);
+  if (const size_t missing = count - chosen.size(); missing > 0 && error > kRounding) {
+    for (const Atom& atom : spare_atoms(chosen, layout, missing)) add(atom, 0);
+    improve_weights(blobs, samples);
+  }
   return strongest_first(blobs);
 }
 
