@@ -46,7 +46,9 @@ class Samples {
 // Along stripes, or where a level's blur has left nothing, the frames' derivatives are unrelated.
 // A fit to them would drift.
 Damping blindness_of(const Samples& samples) {
-  constexpr float kLeastShared = 0.15f;
+  constexpr float kMostNoiseShare = 0.75f;
+  // Neighbouring samples are alike, so chance gives several times 1 / sqrt(count).
+  const float least_shared = std::min(10 / std::sqrt(static_cast<float>(samples.count)), 0.5f);
   using Column = Eigen::Map<const Eigen::VectorXf>;
   Eigen::MatrixX2f own(samples.count, 2), other(samples.count, 2);
   own << Column(samples.own(1), samples.count), Column(samples.own(2), samples.count);
@@ -57,8 +59,13 @@ Damping blindness_of(const Samples& samples) {
   const Eigen::Vector2f across(std::cos(angle), std::sin(angle));
   Eigen::Matrix2f blind = Eigen::Matrix2f::Zero();
   for (const Eigen::Vector2f& axis : {across, across.unitOrthogonal()}) {
-    if (std::abs(axis.dot(shared * axis)) < kLeastShared * axis.dot(spread * axis))
-      blind += axis * axis.transpose();
+    const float energy = axis.dot(spread * axis);
+    // Stripes a quarter of a period apart are unrelated too, but noise has no main direction.
+    if (energy > kMostNoiseShare * spread.trace()) continue;
+    if (std::abs(axis.dot(shared * axis)) >= least_shared * energy) continue;
+    // One lamp can make up the sums, so the signs must be unrelated as well.
+    const float agreement = ((own * axis).array() * (other * axis).array()).sign().mean();
+    if (std::abs(agreement) < least_shared) blind += axis * axis.transpose();
   }
   return {blind(0, 0), blind(0, 1), blind(1, 1)};
 }
