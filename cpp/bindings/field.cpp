@@ -8,11 +8,6 @@
 namespace votefield::bindings {
 namespace {
 
-Weights to_weights(const std::optional<Array>& weights) {
-  if (!weights) return {};
-  return std::span(weights->data(), weights->unchecked<1>().size());
-}
-
 Bandwidth to_bandwidth(const py::object& given) {
   if (py::isinstance<py::str>(given)) return rule_named(given.cast<std::string>());
   if (py::isinstance<CholeskyFactor>(given)) return given.cast<CholeskyFactor>();

@@ -9,6 +9,11 @@ inline Points copy_of(const Array& rows) {
   return {{rows.data(), rows.data() + rows.size()}, view(rows).dim};
 }
 
+inline Weights to_weights(const std::optional<Array>& weights) {
+  if (!weights) return {};
+  return std::span(weights->data(), weights->unchecked<1>().size());
+}
+
 /// A Field with the array that it borrows.
 struct BoundField {
   Array points;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "field.hpp"
+#include "modes/automatic.hpp"
 
 namespace votefield::bindings {
 namespace {
@@ -52,10 +53,50 @@ py::tuple automatic(const Array& points, const std::string& kernel,
                         to_tuple(std::move(found.tree)), to_tuple(std::move(found.level)));
 }
 
+// The steps that votefield.dask takes one by one.
+void bind_steps(py::module_& module) {
+  using namespace py::literals;
+  module.def(
+      "mean_shift_from",
+      [](const BoundField& self, const Array& starts) {
+        return to_tuple(run(py::none(), [&] { return mean_shift(self.field, view(starts)); }));
+      },
+      "field"_a, "starts"_a);
+
+  module.attr("LARGEST_SURVEY") = kLargestSurvey;
+  module.def(
+      "priorities",
+      [](std::size_t first, std::size_t count, const std::optional<Array>& weights) {
+        std::vector<double> all = weights ? vector_of(*weights) : std::vector(count, 1.0);
+        for (std::size_t i = 0; i < all.size(); ++i) all[i] = priority(first + i, all[i]);
+        return to_array(std::move(all));
+      },
+      "first"_a, "count"_a, "weights"_a);
+  py::class_<AutoChoice>(module, "Choice")
+      .def(py::init([](const Array& sample, const std::optional<Array>& weights, const Labels& rows,
+                       double effective) {
+             const Census census{span_of(rows), effective};
+             return run(py::none(), [&] {
+               return choose_from_sample(view(sample), to_weights(weights), census);
+             });
+           }),
+           "sample"_a, "weights"_a, "rows"_a, "effective"_a)
+      .def("bandwidth", [](const AutoChoice& self) { return to_array(Points(self.bandwidth)); })
+      .def(
+          "prominence",
+          [](const AutoChoice& self, const Labels& parents, const Array& prominences,
+             const Array& depths) {
+            return self.prominence(
+                {vector_of(parents), vector_of(prominences), {}, vector_of(depths)});
+          },
+          "parents"_a, "prominences"_a, "depths"_a);
+}
+
 }  // namespace
 
 void bind_mean_shift(py::module_& module) {
   using namespace py::literals;
+  bind_steps(module);
   module.def(
       "mean_shift",
       [](const BoundField& self, bool blurring, const py::object& report) {
@@ -70,12 +111,13 @@ void bind_mean_shift(py::module_& module) {
 
   module.def(
       "mode_tree",
-      [](const BoundField& self, const Labels& labels, const Array& modes,
-         const py::object& report) {
+      [](const BoundField& self, const Labels& labels, const Array& modes, const py::object& report,
+         const std::optional<Array>& crowds) {
         const Clusters leaves{vector_of(labels), copy_of(modes), {}, {}, {}};
-        return to_tuple(run(report, [&] { return mode_tree(self.field, leaves); }));
+        const auto each = crowds ? span_of(*crowds) : std::span<const double>();
+        return to_tuple(run(report, [&] { return mode_tree(self.field, leaves, each); }));
       },
-      "field"_a, "labels"_a, "modes"_a, "report"_a);
+      "field"_a, "labels"_a, "modes"_a, "report"_a, "crowds"_a = py::none());
 
   module.def("merge_modes", level_of<merge_modes, double>, "parents"_a, "prominences"_a, "labels"_a,
              "prominence"_a);

@@ -11,6 +11,8 @@ void bind_matching(py::module_& module);
 void bind_motion(py::module_& module);
 void bind_structure(py::module_& module);
 void bind_blobs(py::module_& module);
+void bind_chunks(py::module_& module);
+void bind_crops(py::module_& module);
 
 }  // namespace votefield::bindings
 
@@ -26,4 +28,6 @@ PYBIND11_MODULE(_core, module) {
   bind_motion(module);
   bind_structure(module);
   bind_blobs(module);
+  bind_chunks(module);
+  bind_crops(module);
 }

@@ -32,6 +32,8 @@ struct Clusters {
 /// 3.2). Where g jumps at the kernel's edge (epanechnikov, cosine), the density has many tiny
 /// maxima, and those within half a bandwidth of a denser one count as that one.
 Clusters mean_shift(const Field& field);
+/// The same for other starts, of which the field must reach at least one.
+Clusters mean_shift(const Field& field, PointsView starts);
 
 /// Moves all points and lets them vote again from there, until they have collapsed into clusters
 /// (section 4.1). The modes are where the clusters collapsed; the densities are the field's.
@@ -59,7 +61,8 @@ struct ModeTree {
 };
 
 /// The tree whose leaves are the modes that mean_shift or blurring_mean_shift found in `field`.
-ModeTree mode_tree(const Field& field, const Clusters& leaves);
+/// If each of its points stands for many, `crowds` has their effective numbers.
+ModeTree mode_tree(const Field& field, const Clusters& leaves, std::span<const double> crowds = {});
 
 /// The clusters that are left when some modes of a tree have been merged.
 struct Level {

@@ -22,6 +22,12 @@ void widen(Interval& range, const Interval& other) {
   range = {std::min(range.first, other.first), std::max(range.second, other.second)};
 }
 
+Interval widest(const std::vector<Interval>& ranges, size_t begin, size_t end) {
+  Interval range = kEmpty;
+  for (size_t i = begin; i < end; ++i) widen(range, ranges[i]);
+  return range;
+}
+
 Interval extremes_of(const double* values, const std::uint8_t* present, size_t count) {
   std::array<Interval, 4> ranges = {kEmpty, kEmpty, kEmpty, kEmpty};  // four independent chains
   for (size_t i = 0; i < count; i += 4) {
@@ -139,15 +145,15 @@ void Pixels::survey(const char* name) {
 }
 
 Interval Pixels::extremes(size_t begin, size_t end) const {
-  Interval range = kEmpty;
-  for (size_t c = begin; c < end; ++c) widen(range, extremes_[c]);
-  return present_count ? range : Interval{0, 0};
+  const Interval range = widest(whole ? whole->extremes : extremes_, begin, end);
+  return range == kEmpty ? Interval{0, 0} : range;
 }
 
 Interval Pixels::extremes_of_objects(size_t begin, size_t end) const {
+  if (whole) return widest(whole->extremes_of_objects, begin, end);
   RunScratch<double> scratch(channels);
   std::vector<Interval> ranges(worker_count(), kEmpty);
-  lattice.parallel_runs(light_grain(channels), [&](const Run& run, size_t worker) {
+  const auto visit = [&](const Run& run, size_t worker) {
     read(run, scratch[worker]);
     const std::uint8_t* here = &present[run.first];
     Interval range = kEmpty;
@@ -160,23 +166,36 @@ Interval Pixels::extremes_of_objects(size_t begin, size_t end) const {
       }
     }
     widen(ranges[worker], range);
+  };
+  lattice.parallel_runs(light_grain(channels), [&](const Run& run, size_t worker) {
+    visit(run, worker);
+    // Three in a row may also lie across the run's end.
+    const size_t last = run.at[2] + run.count, from = last - std::min<size_t>(last, 2);
+    visit(lattice.run_at({run.at[0], run.at[1], from}, std::min(last + 2, lattice.shape[2]) - from),
+          worker);
   });
-  for (const Interval& range : ranges) widen(ranges[0], range);
-  return ranges[0];
+  return widest(ranges, 0, ranges.size());
+}
+
+std::vector<size_t> range_samples(const Lattice& lattice) {
+  constexpr size_t kSamples = 4096;
+  const size_t stretch = ceil_div(lattice.size(), kSamples);
+  std::vector<size_t> pixels;
+  for (size_t n = 0; n < lattice.size() / stretch; ++n) {
+    const size_t pixel = n * stretch + scattered(n, stretch);
+    if (lattice.position(pixel)[2] + 3 <= lattice.shape[2]) pixels.push_back(pixel);
+  }
+  return pixels;
 }
 
 std::vector<std::vector<double>> Pixels::sample(size_t groups) const {
-  constexpr size_t kSamples = 4096;
-  const size_t stretch = ceil_div(lattice.size(), kSamples), width = compared_channels / groups;
+  const size_t width = compared_channels / groups;
   std::vector<std::vector<double>> samples(groups);
   std::vector<double> rows(channels * kRunLength);
-  for (size_t n = 0; n < lattice.size() / stretch; ++n) {
+  for (const size_t pixel : whole ? whole->range_samples : range_samples(lattice)) {
     // The median of three pixels in a row is seldom a hot one, however many there are.
-    const size_t pixel = n * stretch + scattered(n, stretch);
-    const auto position = lattice.position(pixel);
-    if (position[2] + 3 > lattice.shape[2] || std::count(&present[pixel], &present[pixel] + 3, 0))
-      continue;
-    read({position, pixel, 3}, rows.data());
+    if (std::count(&present[pixel], &present[pixel] + 3, 0)) continue;
+    read({lattice.position(pixel), pixel, 3}, rows.data());
     for (size_t c = 0; c < compared_channels; ++c) {
       const double* three = &rows[c * kRunLength];
       const auto [low, high] = std::minmax(three[0], three[1]);

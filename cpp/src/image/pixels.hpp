@@ -12,6 +12,17 @@ namespace votefield {
 
 using Interval = std::pair<double, double>;
 
+/// What is known of an image that is seen only in part.
+struct WholeImage {
+  /// One a channel, as Pixels gives them for the whole.
+  std::vector<Interval> extremes, extremes_of_objects;
+  /// Where the part holds copies of the whole's samples, for its ranges and for its noise.
+  std::vector<std::size_t> range_samples, noise_samples;
+};
+
+/// The first of each three pixels in a row that usual_ranges looks at.
+std::vector<std::size_t> range_samples(const Lattice& lattice);
+
 /// A checked image of any type and layout: which pixels are present, and what values they span.
 class Pixels {
  public:
@@ -32,6 +43,9 @@ class Pixels {
   /// A few thousand scattered values of each such group, among which hot pixels are rare.
   std::vector<std::vector<double>> sample(std::size_t groups) const;
 
+  /// The extremes among values that three pixels in a row reach; reversed if there are none.
+  Interval extremes_of_objects(std::size_t begin, std::size_t end) const;
+
   bool is_color() const { return image_.color != Color::bands; }
   bool is_floating() const {
     return std::holds_alternative<const float*>(image_.data) ||
@@ -44,10 +58,11 @@ class Pixels {
   std::size_t compared_channels;  ///< all but alpha
   Buffer<std::uint8_t> present;
   std::size_t present_count = 0;
+  /// If it is set, extremes and ranges are those of the whole.
+  const WholeImage* whole = nullptr;
 
  private:
   void survey(const char* name);
-  Interval extremes_of_objects(std::size_t begin, std::size_t end) const;
 
   const ImageView& image_;
   PerAxis<std::ptrdiff_t> strides_{};

@@ -1,3 +1,5 @@
+#include "modes/automatic.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -158,9 +160,9 @@ Choice settle(const Survey& survey, const Candidate& best) {
   return {std::move(matrix), dim, best, survey.noise, survey.thinning};
 }
 
-Choice choose(const WeightedPoints& points) {
+Choice choose(const WeightedPoints& points, const Census* census = nullptr) {
   const bool few_dimensions = points.all.dim <= Tree::kFewDimensions;
-  const size_t first_size = few_dimensions ? 10'000 : 3'000, last_size = 16 * first_size;
+  const size_t last_size = few_dimensions ? kLargestSurvey : 48'000, first_size = last_size / 16;
   constexpr size_t kFewInCluster = 64;
   Progress progress(1);
   // What the last, smaller sample chose; the width is along the first axis, in the caller's unit.
@@ -168,7 +170,7 @@ Choice choose(const WeightedPoints& points) {
   size_t last_splits = 0;
   for (size_t size = first_size;; size *= 4) {
     progress.next(size == first_size ? 0.7 : 0.1);
-    const Survey survey(points, size);
+    const Survey survey(points, size, census);
     const double near = last_width / survey.units[0];
     const Candidate best = best_of(survey, near / 3, near > 0 ? near : HUGE_VAL);
     last_width = best.width * survey.units[0];
@@ -200,6 +202,11 @@ size_t count_clusters(const ModeTree& tree, const Choice& choice) {
   return clusters;
 }
 
+// Going by the prominence, not the count, lets the caller repeat the result even with ties.
+double choose_prominence(const ModeTree& tree, const Choice& choice) {
+  return cut(tree, {}, count_clusters(tree, choice)).prominence;
+}
+
 void require_usable(PointsView points) {
   constexpr double kLargest = 1e150;
   constexpr size_t kFewPoints = 10;
@@ -229,6 +236,15 @@ Points bandwidth_for(const Choice& choice, Kernel kernel) {
 
 }  // namespace
 
+AutoChoice choose_from_sample(PointsView sample, Weights weights, const Census& census) {
+  const WeightedPoints weighted(sample, weights);
+  require(weighted.rows().count == census.rows.size(), "census needs one row a weighted point.");
+  require_usable(sample);
+  const Choice choice = choose(weighted, &census);
+  return {bandwidth_for(choice, Kernel::gaussian),
+          [choice](const ModeTree& tree) { return choose_prominence(tree, choice); }};
+}
+
 AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options) {
   require_mean_shift_kernel(options.kernel);
   const WeightedPoints weighted(points, options.weights);
@@ -243,9 +259,7 @@ AutoClusters auto_mean_shift(PointsView points, const AutoOptions& options) {
   Clusters leaves = options.blurring ? blurring_mean_shift(field) : mean_shift(field);
   progress.rest();
   ModeTree tree = mode_tree(field, leaves);
-  // Going by the prominence, not the count, lets the caller repeat the result even with ties.
-  const double prominence = cut(tree, {}, count_clusters(tree, choice)).prominence;
-  Level level = merge_modes(tree, leaves.labels, prominence);
+  Level level = merge_modes(tree, leaves.labels, choose_prominence(tree, choice));
   return {std::move(field), std::move(leaves), std::move(tree), std::move(level)};
 }
 

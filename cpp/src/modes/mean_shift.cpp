@@ -115,16 +115,20 @@ Destinations find_destinations(const Field::State& state, PointsView starts) {
 
 }  // namespace
 
-Clusters mean_shift(const Field& field) {
+Clusters mean_shift(const Field& field) { return mean_shift(field, field.points()); }
+
+Clusters mean_shift(const Field& field, PointsView starts) {
   const Field::State& state = field.state();
   require_mean_shift_kernel(state.voters.kernel);
   Progress progress(1);
   progress.next(0.95);
-  const auto [ends, end_of_row] = find_destinations(state, field.points());
+  require(starts.count > 0, "starts is empty.");
+  const auto [ends, end_of_row] = find_destinations(state, starts);
   progress.rest();
   const std::vector<double> logs = log_density_at(state, ends);
   Claims claims(ends, state.voters.scale);
   std::vector<std::uint32_t> peaks = claims.claim_by_rank(logs, mode_radius(state.voters.kernel));
+  require(!std::isinf(logs[peaks[0]]), "starts are all outside the kernels' support.");
   while (std::isinf(logs[peaks.back()])) peaks.pop_back();
 
   const Cloud places(ends, peaks);

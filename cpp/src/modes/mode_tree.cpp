@@ -26,11 +26,18 @@ double profile(Kernel kernel, double u) {
 }
 
 // Kish's effective number of the points that vote at each place.
-std::vector<double> count_voters(const Voters& voters, PointsView places) {
+std::vector<double> count_voters(const Field::State& state, std::span<const double> crowds,
+                                 PointsView places) {
+  const Voters& voters = state.voters;
   const VoterTree& sorted = voters.sorted();
   const Tree& tree = sorted.tree;
   std::vector<double> squares(voters.weights.begin(), voters.weights.end());
   for (double& weight : squares) weight *= weight;
+  if (!crowds.empty()) {
+    squares.resize(voters.count(), 1);
+    for (size_t row = 0; row < squares.size(); ++row)
+      squares[row] /= crowds[state.points.original_row(row)];
+  }
   const Buffer<double> by_slot =
       tree.collect({squares.empty() ? nullptr : squares.data(), 1, 0}, 1);
   // All Gaussian votes from farther away add up to under a hundredth of one.
@@ -119,13 +126,15 @@ Level keep_modes(const ModeTree& tree, std::span<const int64_t> labels,
 
 }  // namespace
 
-ModeTree mode_tree(const Field& field, const Clusters& leaves) {
+ModeTree mode_tree(const Field& field, const Clusters& leaves, std::span<const double> crowds) {
   const Field::State& state = field.state();
   require_mean_shift_kernel(state.voters.kernel);
   const size_t count = leaves.modes.count(), dim = state.voters.dim();
   require(count > 0 && leaves.labels.size() == field.points().count &&
               std::ranges::max(leaves.labels) < static_cast<int64_t>(count),
           "leaves are not clusters of this field's points.");
+  require(crowds.empty() || crowds.size() == leaves.labels.size(),
+          "crowds needs one number a point.");
   ModeTree tree{std::vector<int64_t>(count, Claims::kNone),
                 std::vector(count, HUGE_VAL),
                 {std::vector<double>(count * dim, NAN), dim},
@@ -133,7 +142,7 @@ ModeTree mode_tree(const Field& field, const Clusters& leaves) {
   if (count == 1) return tree;
 
   const Landscape land = find_saddles(state, leaves);
-  std::vector<Meeting> meetings = flood(land, count_voters(state.voters, land.summits));
+  std::vector<Meeting> meetings = flood(land, count_voters(state, crowds, land.summits));
   // Merging from the least prominent up makes each parent outlast its children.
   std::ranges::stable_sort(meetings, {}, &Meeting::prominence);
   UnionFind merged(count);

@@ -27,11 +27,13 @@ double quantile(std::vector<double> values, double share) {
 
 // Priority sampling (Duffield, Lund and Thorup): heavy rows are sure to be drawn, and light ones
 // stand for those that were not, so `weights` is raised for them.
-std::vector<uint32_t> draw_rows(size_t count, std::vector<double>& weights, size_t size) {
+std::vector<uint32_t> draw_rows(size_t count, std::vector<double>& weights, size_t size,
+                                const Census* census = nullptr) {
   std::vector<uint32_t> rows;
   std::vector<double> priorities(count), drawn;
   for (size_t row = 0; row < count; ++row)
-    priorities[row] = (weights.empty() ? 1 : weights[row]) / uniform_at(row, 0);
+    priorities[row] =
+        priority(census ? census->rows[row] : row, weights.empty() ? 1 : weights[row]);
   const double bar = count > size ? quantile(priorities, (count - size - 1.0) / (count - 1)) : 0;
   for (size_t row = 0; row < count; ++row) {
     if (priorities[row] <= bar) continue;
@@ -148,9 +150,10 @@ double uniform_at(size_t row, size_t stream) {
   return ((hash >> 12) + 0.5) * 0x1p-52;
 }
 
-Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
+Survey::Survey(const WeightedPoints& all, size_t size, const Census* census)
+    : weights(all.weights) {
   const PointsView rows = all.rows();
-  const std::vector<uint32_t> drawn = draw_rows(rows.count, weights, size);
+  const std::vector<uint32_t> drawn = draw_rows(rows.count, weights, size, census);
   const size_t count = drawn.size(), dim = rows.dim;
 
   // Spreading rounded values over their cells leaves a sample like any other.
@@ -167,7 +170,8 @@ Survey::Survey(const WeightedPoints& all, size_t size) : weights(all.weights) {
       points[i][k] =
           rows[drawn[i]][k] - sorted[count / 2] + steps[k] * (uniform_at(i, k + 1) - 0.5);
   }
-  thinning = effective_count(all) / effective_count({points, given_weights()});
+  thinning = (census ? census->effective_count : effective_count(all)) /
+             effective_count({points, given_weights()});
   const RowGroups equal = group_equal_rows(points);
   units = choose_units(Cloud(points, equal.first_row).rows, columns);
   for (size_t i = 0; i < count * dim; ++i) points.values[i] /= units[i % dim];

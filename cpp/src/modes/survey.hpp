@@ -13,10 +13,20 @@ namespace votefield {
 /// A fixed stand-in for a random number in (0, 1).
 double uniform_at(std::size_t row, std::size_t stream);
 
+/// A sample holds the rows for which this is highest.
+inline double priority(std::size_t row, double weight) { return weight / uniform_at(row, 0); }
+
+/// Says that some points are those of highest priority among more.
+struct Census {
+  /// The row that each has among all that have weight.
+  std::span<const std::int64_t> rows;
+  double effective_count;
+};
+
 /// A sample of the points to choose a bandwidth on, in coordinates whose axes are comparable.
 struct Survey {
   /// At most `size` of the points, the same for any unit and origin.
-  Survey(const WeightedPoints& all, std::size_t size);
+  Survey(const WeightedPoints& all, std::size_t size, const Census* census = nullptr);
 
   /// One bandwidth an axis, in the survey's coordinates: `width`, unless rounding forbids it.
   std::vector<double> widths(double width) const;

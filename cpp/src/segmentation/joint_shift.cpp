@@ -31,16 +31,38 @@ Buffer<float> interleaved(const Planes& cells, size_t stride) {
 }
 
 // `moves` gets three arrays kRunLength apart.
-void climb_spectra(const Window& window, const Run& run, const Planes& modes, float* moves) {
+bool climb_spectra(const Window& window, const Run& run, const Planes& modes, float* moves) {
   const size_t stride = window.pixel_stride;
   const Buffer<float> value(stride), scratch(stride);
   for (size_t i = 0; i < run.count; ++i) {
     std::copy_n(window.pixels + (run.first + i) * stride, stride, value.data());
     float moved[3] = {};
-    window_kernels().climb_spectrum(window, run.at.data(), i, moved, value.data(), scratch.data());
+    if (window_kernels().climb_spectrum(window, run.at.data(), i, moved, value.data(),
+                                        scratch.data()))
+      return true;
     for (size_t c = 0; c < modes.channels; ++c) modes[c][run.first + i] = value[c];
     for (size_t axis = 0; axis < 3; ++axis) moves[axis * kRunLength + i] = moved[axis];
   }
+  return false;
+}
+
+void confine(Window& window, const Crop& crop) {
+  window.cropped = true;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const auto size = static_cast<size_t>(window.shape[axis]);
+    const bool at_end = crop.origin[axis] + size == crop.whole_shape[axis];
+    window.lowest[axis] = crop.origin[axis] == 0 ? -HUGE_VAL : window.radii[axis];
+    window.highest[axis] = at_end ? HUGE_VAL : size - 1.0 - window.radii[axis];
+  }
+}
+
+Run wanted_part(const Run& run, const Lattice& lattice, const Crop& crop) {
+  const auto& [slices, rows, columns] = crop.wanted;
+  const auto [z, y, x] = run.at;
+  if (crop.strayed || z < slices.begin || z >= slices.end || y < rows.begin || y >= rows.end)
+    return {};
+  const size_t first = std::max(x, columns.begin), end = std::min(x + run.count, columns.end);
+  return first < end ? lattice.run_at({z, y, first}, end - first) : Run{};
 }
 
 void climb(const Planes& cells, const JointShift& shift, const Planes& modes, const Planes* moves) {
@@ -66,19 +88,28 @@ void climb(const Planes& cells, const JointShift& shift, const Planes& modes, co
     window.radii[axis] = static_cast<float>(std::min(edge * bandwidth, size));
     terms *= std::min(2 * edge * bandwidth + 1, size);
   }
+  if (shift.crop) {
+    confine(window, *shift.crop);
+    std::fill_n(modes[0], modes.channels * modes.stride, 0);
+    if (moves) std::fill_n((*moves)[0], moves->channels * moves->stride, 0);
+  }
   constexpr double kTermsPerTask = 2e7;
   const auto grain = static_cast<size_t>(std::min(kTermsPerTask / terms, 2.0 * kRunLength));
 
   Progress progress(static_cast<double>(cells.lattice.size()));
   RunScratch<float> scratch(3 + Window::kFewChannels);
-  cells.lattice.parallel_runs(grain, [&](const Run& run, size_t worker) {
+  cells.lattice.parallel_runs(grain, [&](const Run& all, size_t worker) {
+    const Run run = shift.crop ? wanted_part(all, cells.lattice, *shift.crop) : all;
+    if (run.count == 0) return;
     float* paths = scratch[worker];
+    bool strayed;
     if (window.pixels) {
-      climb_spectra(window, run, modes, paths);
+      strayed = climb_spectra(window, run, modes, paths);
     } else {
-      window_kernels().climb(window, run.at.data(), run.count, paths);
+      strayed = window_kernels().climb(window, run.at.data(), run.count, paths);
       modes.write(run, paths + 3 * kRunLength);
     }
+    if (strayed) shift.crop->strayed = true;
     if (moves) moves->write(run, paths);
     progress.advance(static_cast<double>(run.count));
   });
@@ -123,6 +154,10 @@ void blur(const Planes& cells, const JointShift& shift, const Planes& modes, con
 }
 
 }  // namespace
+
+double window_reach(Kernel kernel, double bandwidth) {
+  return (kernel == Kernel::gaussian ? kGaussianEdge : kFlatEdge) * tamed(bandwidth);
+}
 
 Planes joint_modes(const Planes& cells, const JointShift& shift, Planes* moves) {
   Planes modes(cells.lattice, cells.channels);

@@ -99,18 +99,18 @@ std::vector<Interval> default_ranges(const Pixels& pixels, bool true_lab,
 
 // The typical distance between neighbouring cells in the calmest tenth of the image. Noise is
 // there too, while texture seldom is.
-double noise_level(const Planes& cells) {
-  constexpr size_t kPlaces = 512, kPairs = 12;
+double noise_level(const Planes& cells, const WholeImage* whole) {
   std::vector<double> levels;
-  for (const size_t first : sample_pixels(cells, kPlaces)) {
+  for (const size_t first : whole ? whole->noise_samples : sample_pixels(cells, kNoisePlaces)) {
     double sum = 0;
     for (size_t c = 0; c < cells.channels; ++c) {
       const float* values = cells[c] + first;
-      for (size_t i = 0; i < kPairs; ++i) sum += std::pow(double{values[i + 1] - values[i]}, 2);
+      for (size_t i = 0; i < kNoisePairs; ++i)
+        sum += std::pow(double{values[i + 1] - values[i]}, 2);
     }
-    if (!std::isnan(sum)) levels.push_back(sum / kPairs);
+    if (!std::isnan(sum)) levels.push_back(sum / kNoisePairs);
   }
-  if (levels.size() < kPlaces / 4) return 0;
+  if (levels.size() < kNoisePlaces / 4) return 0;
   const auto calm = levels.begin() + std::ssize(levels) / 10;
   std::ranges::nth_element(levels, calm);
   return std::sqrt(*calm);
@@ -137,7 +137,8 @@ void read_image(const Pixels& pixels, const Style& style, bool true_lab, Plan& p
     }
     read();
     // A window that does not reach across the noise would leave every pixel where it is.
-    if (const double lack = style.noise_reach * noise_level(plan.cells) / radius; lack > 1) {
+    const double lack = style.noise_reach * noise_level(plan.cells, pixels.whole) / radius;
+    if (lack > 1) {
       for (double& bandwidth : options.range_bandwidth)
         bandwidth *= std::min(lack, 1 / kRangeShare);
       read();

@@ -8,6 +8,9 @@
 
 namespace votefield {
 
+/// Noise is read at so many of the present pixels, from each to the next kNoisePairs.
+inline constexpr std::size_t kNoisePlaces = 512, kNoisePairs = 12;
+
 /// What a call will do: its options checked and filled in, and the image read accordingly.
 struct Plan {
   SegmentOptions options;

@@ -44,6 +44,9 @@ class Planes {
   Buffer<float> values_;
 };
 
+/// Up to `count` numbers below `size`, one from each of as many equal stretches, in order.
+std::vector<std::size_t> sample_ranks(std::size_t size, std::size_t count);
+
 /// Up to `count` present pixels, one from each of as many equal stretches, in order.
 std::vector<std::size_t> sample_pixels(const Planes& planes, std::size_t count);
 

@@ -1,16 +1,19 @@
+#include "segmentation/smooth.hpp"
+
 #include "base/progress.hpp"
 #include "segmentation/plan.hpp"
-#include "votefield/segmentation.hpp"
 
 namespace votefield {
 
 using std::size_t;
 
-Smoothed smooth(const ImageView& image, const SmoothOptions& options, bool with_positions) {
+Smoothed smooth(const Pixels& pixels, const SmoothOptions& options, bool with_positions,
+                Crop* crop) {
   Progress progress(1);
   progress.next(0.02);
-  const Pixels pixels(image);
   Plan plan = plan_smoothing(pixels, options);
+  plan.shift.crop = crop;
+  const PerAxis<size_t> origin = crop ? crop->origin : PerAxis<size_t>{};
   progress.next(0.95);
   Planes moves;
   const Planes modes = joint_modes(plan.cells, plan.shift, with_positions ? &moves : nullptr);
@@ -36,12 +39,16 @@ Smoothed smooth(const ImageView& image, const SmoothOptions& options, bool with_
         result.values[pixel][c] = present ? rows[c * kRunLength + i] : kAbsent;
       }
       for (size_t k = 0, axis = 3 - rank; with_positions && k < rank; ++k, ++axis) {
-        const auto start = static_cast<double>(run.at[axis] + (axis == 2 ? i : 0));
+        const auto start = static_cast<double>(origin[axis] + run.at[axis] + (axis == 2 ? i : 0));
         result.positions[pixel][k] = present ? start + moves[axis][pixel] : kAbsent;
       }
     }
   });
   return result;
+}
+
+Smoothed smooth(const ImageView& image, const SmoothOptions& options, bool with_positions) {
+  return smooth(Pixels(image), options, with_positions, nullptr);
 }
 
 }  // namespace votefield

@@ -25,17 +25,20 @@ struct Window {
   std::size_t max_steps;
   /// A squared step, in bandwidths, after which a pixel stays.
   float squared_rest;
+  /// In a crop of a larger image: the places between which a window misses none of its pixels.
+  bool cropped;
+  double lowest[3], highest[3];
 };
 
 struct WindowKernels {
   /// Follows the paths of `count` pixels of a row, from `at` on. `paths` gets arrays kRunLength
   /// apart: three of how far each pixel moved, then one a channel of the value that it reached.
-  /// At most kFewChannels.
-  void (*climb)(const Window& window, const std::size_t* at, std::size_t count, float* paths);
+  /// At most kFewChannels. Both return whether a path strayed from where a crop can follow it.
+  bool (*climb)(const Window& window, const std::size_t* at, std::size_t count, float* paths);
 
   /// For more channels: follows the path of the one pixel `along` columns after `at`. `moved`
   /// starts as three zeros, and `value` as the pixel. It and `scratch` hold pixel_stride floats.
-  void (*climb_spectrum)(const Window& window, const std::size_t* at, std::size_t along,
+  bool (*climb_spectrum)(const Window& window, const std::size_t* at, std::size_t along,
                          float* moved, float* value, float* scratch);
 };
 VOTEFIELD_DISPATCH(WindowKernels, window_kernels)

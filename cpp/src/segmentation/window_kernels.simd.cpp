@@ -201,7 +201,18 @@ Step step_for(const Window& window) {
                              : step_for_width<Channels, false, false>(window);
 }
 
-void climb(const Window& window, const size_t* at, size_t count, float* paths) {
+// `moved` has its three numbers `step` apart.
+bool strays(const Window& window, const size_t* at, size_t along, const float* moved, size_t step) {
+  bool outside = false;
+  for (size_t axis = 0; axis < kAxes; ++axis) {
+    const double place =
+        static_cast<double>(at[axis] + (axis == 2 ? along : 0)) + moved[axis * step];
+    outside |= place < window.lowest[axis] || place > window.highest[axis];
+  }
+  return outside;
+}
+
+bool climb(const Window& window, const size_t* at, size_t count, float* paths) {
   const float* start =
       window.image.data + (at[0] * window.shape[1] + at[1]) * window.shape[2] + at[2];
   for (size_t k = 0; k < kAxes + window.image.channels; ++k) {
@@ -229,7 +240,11 @@ void climb(const Window& window, const size_t* at, size_t count, float* paths) {
         left += party.squared_steps[slot] >= window.squared_rest;
       }
     }
+    for (size_t i = 0; window.cropped && i < left; ++i) {
+      if (strays(window, at, moving[i], paths + moving[i], kRunLength)) return true;
+    }
   }
+  return false;
 }
 
 // The lanes are channels. Returns the squared length of the step.
@@ -279,13 +294,15 @@ float step_spectrum(const Window& window, const Place& place, float* moved, floa
   return squared_step;
 }
 
-void climb_spectrum(const Window& given, const size_t* at, size_t along, float* moved, float* value,
+bool climb_spectrum(const Window& given, const size_t* at, size_t along, float* moved, float* value,
                     float* scratch) {
   const Window window = given;
   for (size_t steps = 0; steps < window.max_steps; ++steps) {
     const Place place(window, at, along, moved, true);
-    if (step_spectrum(window, place, moved, value, scratch) < window.squared_rest) return;
+    if (step_spectrum(window, place, moved, value, scratch) < window.squared_rest) break;
+    if (window.cropped && strays(window, at, along, moved, 1)) return true;
   }
+  return false;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/filter.hpp"
 #include "base/parallel.hpp"
+#include "base/require.hpp"
 #include "voting/engine_choice.hpp"
 #include "voting/row_kernels.hpp"
 
@@ -72,13 +73,11 @@ Patch::Tolerance Patch::tolerance_for(const Request& request, size_t dim, double
   return {kRelativeShare * budget, kAbsoluteShare * budget * least_share};
 }
 
-Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request,
-             const VoterRows& rows)
+Patch::Patch(const PatchPlan& plan, const Voters& voters)
     : region_(plan.queries), stencil_(plan.stencil), layout_() {
   const size_t dim = layout_.dim = voters.dim();
   layout_.order = stencil_.order;
   layout_.pieces = &spline_pieces(stencil_.order).coefficients[0][0][0];
-  Range input[kMaxGridDim], output[kMaxGridDim];
   double diagonal = 0;
   for (size_t k = 0; k < dim; ++k) {
     layout_.origin[k] = std::min(plan.queries.low[k], plan.voters.low[k]);
@@ -89,13 +88,28 @@ Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request
                                  voters.cloud.box.high[k] - plan.queries.low[k]);
     diagonal += std::pow(span * voters.scale[k], 2);
     slope_factors_[k] = span > 0 ? stencil_.cells_per_bandwidth : 0;
+  }
+  farthest_voter_ = std::min(std::sqrt(diagonal), stencil_.radius);
+}
+
+Patch::Patch(const PatchPlan& plan, const Voters& voters, std::span<const double> grid)
+    : Patch(plan, voters) {
+  require(grid.size() == cells_, "grid was made for another plan.");
+  std::ranges::copy(grid, grids_.emplace_back(cells_).begin());
+}
+
+Patch::Patch(const PatchPlan& plan, const Voters& voters, const Request& request,
+             const VoterRows& rows)
+    : Patch(plan, voters) {
+  const size_t dim = layout_.dim;
+  Range input[kMaxGridDim], output[kMaxGridDim];
+  for (size_t k = 0; k < dim; ++k) {
     const auto cell = [&](double x) -> size_t {
       return (x - layout_.origin[k]) * layout_.cells_per_unit[k];
     };
     input[k] = {cell(plan.voters.low[k]), cell(plan.voters.high[k]) + stencil_.order};
     output[k] = {cell(plan.queries.low[k]), cell(plan.queries.high[k]) + stencil_.order};
   }
-  farthest_voter_ = std::min(std::sqrt(diagonal), stencil_.radius);
   const std::vector<double> taps = stencil_.taps();
   for (size_t channel = 0; channel < request.value_columns; ++channel) {
     grids_.emplace_back(cells_);

@@ -38,6 +38,8 @@ class Patch {
   static constexpr double kRoundingPerVote = 4e-16;
 
   Patch(const PatchPlan& plan, const Voters& voters, const Request& request, const VoterRows& rows);
+  /// From the sum of the grid() of patches that had this plan.
+  Patch(const PatchPlan& plan, const Voters& voters, std::span<const double> grid);
 
   /// Errors of the stencil that a request needs if sums of at least `least_share` of the total
   /// weight are to pass.
@@ -47,6 +49,7 @@ class Patch {
   static Tolerance tolerance_for(const Request& request, std::size_t dim, double least_share);
 
   const Region& region() const { return region_; }
+  std::span<const double> grid() const { return {grids_[0].data(), cells_}; }
   std::size_t cells() const { return grids_.size() * cells_; }
 
   /// For each of `rows` that it can answer and that is not yet `done`: writes the results to that
@@ -63,6 +66,7 @@ class Patch {
   double least_sum(const Request& request, double total) const;
 
  private:
+  Patch(const PatchPlan& plan, const Voters& voters);
   void spread_in_rounds(const Region& voters, const VoterRows& rows, std::size_t channel,
                         double rtol);
   void spread(const Region& voters, const VoterRows& rows, std::size_t channel, double* grid);

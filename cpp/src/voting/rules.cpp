@@ -38,18 +38,13 @@ Matrix moments_about(const WeightedPoints& points, const std::vector<double>& pi
   return sums[0].selfadjointView<Eigen::Lower>();
 }
 
-Matrix biased_covariance(const WeightedPoints& points) {
-  const std::size_t dim = points.all.dim;
-  std::vector<double> pivot = typical_point(points.rows());
-  for (bool recentred = false;; recentred = true) {
-    const Matrix moments = moments_about(points, pivot);
-    const Eigen::VectorXd mean = moments.col(0).tail(dim);
-    const Matrix covariance = moments.bottomRightCorner(dim, dim) - mean * mean.transpose();
-    // A pivot many deviations from the mean has cost digits.
-    const bool cancelled = (mean.array().square() > 100 * covariance.diagonal().array()).any();
-    if (recentred || !cancelled) return covariance;
-    for (std::size_t k = 0; k < dim; ++k) pivot[k] += mean[k];
-  }
+Matrix matrix_of(const Points& rows) {
+  return Eigen::Map<const Matrix>(rows.values.data(), rows.dim, rows.dim);
+}
+
+Points scaled(Points matrix, double factor) {
+  for (double& entry : matrix.values) entry *= factor;
+  return matrix;
 }
 
 bool spans_every_direction(const Matrix& covariance) {
@@ -72,6 +67,36 @@ void require_spread(const Matrix& covariance) {
 
 constexpr double kLeastEffectiveCount = 1 + 1e-9;
 
+void require_enough(std::size_t rows, std::size_t count, std::size_t dim) {
+  require(count > dim, "points has shape (", rows, ", ", dim, "): ", count,
+          count == 1 ? " point" : " points", count < rows ? " with weight" : "", " in ", dim,
+          dim == 1 ? " dimension" : " dimensions",
+          " cannot give a bandwidth, having no spread in some direction. ",
+          rows > 1 && rows < dim ? "One row is one point; try points.T." : "Give one as a number.");
+}
+
+Points unbiased_covariance(const Moments& moments) {
+  require_enough(moments.rows, moments.count, moments.covariance.dim);
+  const Matrix covariance = matrix_of(moments.covariance);
+  require(covariance.allFinite(),
+          "points is too spread out: its covariance overflows. Rescale it.");
+  require_spread(covariance);
+  const double effective = moments.effective_count;
+  require(effective > kLeastEffectiveCount,
+          "weights put nearly everything on one point, which leaves no spread for a rule to "
+          "choose a bandwidth from. Give one as a number.");
+  return scaled(moments.covariance, effective / (effective - 1));
+}
+
+Moments checked_moments(const WeightedPoints& points) {
+  const std::size_t count = points.rows().count, dim = points.all.dim;
+  if (count <= dim) require_finite(points.all, "points");
+  require_enough(points.all.count, count, dim);
+  Moments moments = moments_of(points);
+  if (!matrix_of(moments.covariance).allFinite()) require_finite(points.all, "points");
+  return moments;
+}
+
 }  // namespace
 
 Rule rule_named(std::string_view name) {
@@ -88,49 +113,46 @@ double effective_count(const WeightedPoints& points) {
   return points.total_weight * points.total_weight / weights.squaredNorm();
 }
 
+Moments moments_of(const WeightedPoints& points) {
+  const std::size_t dim = points.all.dim;
+  std::vector<double> pivot = typical_point(points.rows());
+  for (bool recentred = false;; recentred = true) {
+    const Matrix moments = moments_about(points, pivot);
+    const Eigen::VectorXd mean = moments.col(0).tail(dim);
+    const Matrix covariance = moments.bottomRightCorner(dim, dim) - mean * mean.transpose();
+    // A pivot many deviations from the mean has cost digits.
+    const bool cancelled = (mean.array().square() > 100 * covariance.diagonal().array()).any();
+    if (recentred || !cancelled) {
+      return {
+          points.all.count,           points.rows().count,
+          effective_count(points),    std::move(pivot),
+          {mean.begin(), mean.end()}, {{covariance.data(), covariance.data() + dim * dim}, dim}};
+    }
+    for (std::size_t k = 0; k < dim; ++k) pivot[k] += mean[k];
+  }
+}
+
 bool has_spread(const WeightedPoints& points) {
   return points.rows().count > points.all.dim && effective_count(points) > kLeastEffectiveCount &&
-         spans_every_direction(biased_covariance(points));
+         spans_every_direction(matrix_of(moments_of(points).covariance));
 }
 
 Points checked_covariance(const WeightedPoints& points) {
-  const std::size_t count = points.rows().count, dim = points.all.dim;
-  if (count <= dim) {
-    require_finite(points.all, "points");
-    const bool transposed = points.all.count > 1 && points.all.count < dim;
-    refuse("points has shape (", points.all.count, ", ", dim, "): ", count,
-           count == 1 ? " point" : " points", count < points.all.count ? " with weight" : "",
-           " in ", dim, dim == 1 ? " dimension" : " dimensions",
-           " cannot give a bandwidth, having no spread in some direction. ",
-           transposed ? "One row is one point; try points.T." : "Give one as a number.");
-  }
-  const Matrix covariance = biased_covariance(points);
-  if (!covariance.allFinite()) {
-    require_finite(points.all, "points");
-    refuse("points is too spread out: its covariance overflows. Rescale it.");
-  }
-  require_spread(covariance);
+  return unbiased_covariance(checked_moments(points));
+}
 
-  const double effective = effective_count(points);
-  require(effective > kLeastEffectiveCount,
-          "weights put nearly everything on one point, which leaves no spread for a rule to "
-          "choose a bandwidth from. Give one as a number.");
-  Points matrix{std::vector<double>(dim * dim), dim};
-  Eigen::Map<Matrix>(matrix.values.data(), dim, dim) = effective / (effective - 1) * covariance;
-  return matrix;
+Points rule_bandwidth(const Moments& moments, Rule rule, Kernel kernel) {
+  const std::size_t dim = moments.covariance.dim;
+  const double size = moments.effective_count * (rule == Rule::scott ? 1 : (dim + 2) / 4.0);
+  return scaled(unbiased_covariance(moments),
+                1 / axis_variance(kernel, dim) * std::pow(size, -2.0 / (dim + 4)));
 }
 
 Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel, const Bounds& walls) {
-  const std::size_t dim = points.all.dim;
-  const bool fitted = rule == Rule::plugin || rule == Rule::likelihood;
-  Points matrix = fitted ? fitted_bandwidth(points, rule, walls) : checked_covariance(points);
-  double factor = 1 / axis_variance(kernel, dim);
-  if (!fitted) {
-    const double size = effective_count(points) * (rule == Rule::scott ? 1 : (dim + 2) / 4.0);
-    factor *= std::pow(size, -2.0 / (dim + 4));
+  if (rule == Rule::scott || rule == Rule::silverman) {
+    return rule_bandwidth(checked_moments(points), rule, kernel);
   }
-  for (double& entry : matrix.values) entry *= factor;
-  return matrix;
+  return scaled(fitted_bandwidth(points, rule, walls), 1 / axis_variance(kernel, points.all.dim));
 }
 
 Points select_bandwidth(PointsView points, Rule rule, Kernel kernel, Weights weights) {

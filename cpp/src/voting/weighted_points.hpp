@@ -33,6 +33,18 @@ class WeightedPoints {
 /// The square of the weights' sum over the sum of their squares.
 double effective_count(const WeightedPoints& points);
 
+/// All that Scott's and Silverman's rules read from the points.
+struct Moments {
+  /// All rows, and those that have weight.
+  std::size_t rows, count;
+  double effective_count;
+  /// Their sum is the mean. Apart, they keep the digits that a large offset would cost it.
+  std::vector<double> pivot, offset;
+  /// Weighted and biased.
+  Points covariance;
+};
+Moments moments_of(const WeightedPoints& points);
+
 /// Whether a rule can choose a bandwidth: checked_covariance refuses the points otherwise.
 bool has_spread(const WeightedPoints& points);
 /// Weighted and unbiased.
@@ -41,5 +53,7 @@ Points checked_covariance(const WeightedPoints& points);
 /// `walls` is empty, or has one (low, high) an axis.
 Points rule_bandwidth(const WeightedPoints& points, Rule rule, Kernel kernel,
                       const Bounds& walls = {});
+/// For Scott's and Silverman's rules only.
+Points rule_bandwidth(const Moments& moments, Rule rule, Kernel kernel);
 
 }  // namespace votefield
