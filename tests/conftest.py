@@ -28,3 +28,29 @@ def engine(request):
 @pytest.fixture
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def dask_client():
+    from tests.cluster import two_workers  # slow to import
+
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def workers(dask_client):
+    """Run Dask graphs on two worker processes."""
+    import dask
+
+    with dask.config.set(scheduler=dask_client), dask_client.as_current():
+        yield dask_client
+
+
+@pytest.fixture
+def in_process():
+    """Run Dask graphs in this thread, which is quicker for many small cases."""
+    import dask
+
+    with dask.config.set(scheduler="synchronous"):
+        yield

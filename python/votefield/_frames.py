@@ -20,13 +20,13 @@ def as_frames(
     color: ColorName,
 ) -> tuple[Frame, Frame]:
     """Return each frame's values with the channels last, its colour and its mask."""
-    masks = _split(valid)
+    masks = split_valid(valid)
     one = as_image(first, masks[0], channel_axis, color, "first")
     other = as_image(second, masks[1], channel_axis, color, "second")
     return (one.values, one.color, one.valid), (other.values, other.color, other.valid)
 
 
-def _split(valid: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
+def split_valid(valid: Any) -> tuple[ArrayLike | None, ArrayLike | None]:
     """One mask serves both frames; two are told by having a third axis or a None among them."""
     is_sequence = isinstance(valid, list | tuple) or np.ndim(valid) == 3
     if is_sequence and len(valid) == 2 and all(m is None or np.ndim(m) == 2 for m in valid):

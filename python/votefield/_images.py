@@ -114,13 +114,16 @@ def _find_color(
     )
 
 
+def shown_pixels(values: NDArray[Any], valid: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+    """Return where pixels are valid and, were the fourth channel alpha, not transparent."""
+    shown: NDArray[np.bool_] = (values[..., 3] != 0) & np.isfinite(values[..., 3])
+    return shown if valid is None else shown & valid
+
+
 def _ends_in_alpha(values: NDArray[Any], valid: NDArray[np.bool_] | None) -> bool:
     """Whether the fourth channel holds only zero and one value that can stand for opaque."""
-    alpha = values[..., 3]
-    shown = (alpha != 0) & np.isfinite(alpha)
-    if valid is not None:
-        shown &= valid
-    levels = alpha[shown]
+    shown = shown_pixels(values, valid)
+    levels = values[..., 3][shown]
     if levels.size == 0:
         return True
     opaque = levels[0]

@@ -51,6 +51,14 @@ def _as_pairs(given: ArrayLike | None, name: str, pair: str) -> Floats | None:
     return pairs
 
 
+def as_positions(given: ArrayLike | None) -> Floats | None:
+    """Return one (row, column) a window, if any are given."""
+    centres = _as_pairs(given, "positions", "(row, column)")
+    if centres is not None and centres.ndim > 2:
+        raise ValueError(f"positions has shape {centres.shape}, but must be (n, 2).")
+    return None if centres is None else centres.reshape(-1, 2)
+
+
 def match(
     first: ArrayLike,
     second: ArrayLike,
@@ -115,16 +123,14 @@ def match(
     """
     if not isinstance(refine, str) or refine not in ("peak", "gradient"):
         raise ValueError(f'refine must be "peak" or "gradient", got {refine!r}.')
-    centres = _as_pairs(positions, "positions", "(row, column)")
-    if centres is not None and centres.ndim > 2:
-        raise ValueError(f"positions has shape {centres.shape}, but must be (n, 2).")
+    centres = as_positions(positions)
     call = partial(
         _core.match,
         *as_frames(first, second, valid, channel_axis, color),
         as_per_axis(window, "window"),
         as_per_axis(search, "search"),
         as_per_axis(step, "step"),
-        None if centres is None else centres.reshape(-1, 2),
+        centres,
         _as_pairs(initial, "initial", "(vx, vy)"),
         None if peaks is None else as_integer(peaks, "peaks"),
         refine == "gradient",
