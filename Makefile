@@ -36,7 +36,7 @@ test-cpp: .venv/build-tools
 
 docs: install .venv/extra-docs
 	$(BIN)/python -m pdoc --docformat numpy --no-show-source --output-directory build/docs \
-		votefield $(addprefix votefield.,plot sklearn scipy)
+		votefield $(addprefix votefield.,dask plot sklearn scipy)
 
 lint: install .venv/extra-lint .venv/extra-cli
 	$(BIN)/ruff check .

@@ -23,6 +23,7 @@ SUITES = [
     "clustering",
     "blobs",
     "blobs_quality",
+    "chunks",
 ]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)

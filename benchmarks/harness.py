@@ -34,7 +34,7 @@ class Contest:
     goal: float = 2
 
 
-def _status_megabytes(field: str) -> float:
+def status_megabytes(field: str) -> float:
     status = Path("/proc/self/status").read_text()
     return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
@@ -43,9 +43,9 @@ def run_with_peak_memory(run: Callable[[], Any]) -> tuple[Any, float]:
     """Return the result, and the megabytes by which the call raised resident memory (Linux)."""
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = _status_megabytes("VmRSS")
+    before = status_megabytes("VmRSS")
     result = run()
-    return result, _status_megabytes("VmHWM") - before
+    return result, status_megabytes("VmHWM") - before
 
 
 def median_seconds(run: Callable[[], Any], budget: float = 0.7) -> float:
