@@ -1,6 +1,7 @@
 """Densities of points in chunks, against the exact sum and the result in one piece."""
 
 import doctest
+import inspect
 
 import dask
 import dask.array as da
@@ -171,3 +172,12 @@ def test_docstring_examples_run(name):
     for example in doctest.DocTestFinder().find(getattr(vfd, name), name, module=False, globs={}):
         runner.run(example)
     assert runner.failures == 0 < runner.tries
+
+
+@pytest.mark.parametrize("name", sorted(set(vfd.__all__) - {"Clusters"}))
+def test_the_arguments_are_those_on_one_machine(name):
+    def arguments(module):
+        parameters = inspect.signature(getattr(module, name)).parameters.values()
+        return [(parameter.name, parameter.kind, parameter.default) for parameter in parameters]
+
+    assert arguments(vfd) == arguments(vf)
