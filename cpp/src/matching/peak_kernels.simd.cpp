@@ -137,7 +137,7 @@ void fit(PeakBatch& batch, std::size_t count) {
   for (std::size_t i = 0; i < count; i += kLanes) {
     const Floats centre = load(batch.centre + i);
     Floats sides[2][2];
-    Flags known[2], gaussian = centre > zero;
+    Flags known[2], gaussian = centre > Floats(0.02f);
     for (int axis = 0; axis < 2; ++axis) {
       const Floats before = load(batch.before[axis] + i), after = load(batch.after[axis] + i);
       known[axis] = min(before, after) > Floats(kNone);
