@@ -6,7 +6,7 @@
 namespace votefield::flow {
 namespace {
 
-constexpr Index kSamples = 2000, kFewestSamples = 16;
+constexpr Index kSamples = 1500, kFewestSamples = 16;
 constexpr float kDeviationPerMedian = 1.48f;
 constexpr float kMostGain = 5;
 constexpr float kLeastNoise = 0.003f;  // of a range of 100

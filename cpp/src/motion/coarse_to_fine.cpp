@@ -25,7 +25,7 @@ struct Effort {
   double seeded;
 };
 constexpr Effort kEfforts[] = {
-    {3, 2, 4.8f, 12, 0.05}, {4, 3, 3.2f, 36, 0.06}, {4, 3, 3.2f, 18, 0.6}};
+    {2, 2, 4.8f, 12, 0.04}, {3, 2, 3.2f, 36, 0.04}, {4, 3, 3.2f, 18, 0.6}};
 // With no range given, a small frame's top level searches this far, in the frame's own pixels.
 constexpr float kLeastReach = 72;
 constexpr float kLongestSearch = 1000;
@@ -56,8 +56,8 @@ class Descent {
       enter_level();
       for (int round = 0; round < effort().rounds; ++round) {
         progress.next(std::ldexp(1.0, -2 * level_));
-        back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
         choose_velocities(round);
+back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
         fit_and_vote(round);
       }
     }
@@ -155,20 +155,19 @@ class Descent {
       if (level_ == 0)
         estimate.blindness = {};  // its drift is slight, and edges still have to be placed
       for (int step = 0; step < effort().relaxations; ++step) {
-        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity,
-              round == 0 && level_ > 0);
-      }
-      calibrate(estimate);
+        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity, round == 0 && level_ > 0);
+}
+if (level_ > 1 || round == 0) calibrate(estimate);
     });
     weigh();
     both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      follow_neighbours(estimate, work);
+      follow_neighbours(estimate, work, !back_is_done_);
     });
   }
 
   const Reach reach_;
   int level_, top_;
-  // The flow back only shows what is hidden, and can do without the last round.
+  // The flow back only shows what is hidden, and can do without the last fit and vote.
   bool back_is_done_ = false;
   std::vector<Picture> pictures_[2];
   Features features_[2];

@@ -180,7 +180,7 @@ Result for_features(Band band, const Comparison& frames, Rest... rest) {
 
 const CompareKernels compare_kernels = {
     for_features<linearize<kGreyFeatures>, linearize<kMaxFeatures>>,
-    for_features<misfit<kGreyFeatures>, misfit<kMaxFeatures>>,
+    misfit<kGreyFeatures>,
     for_features<sample<kGreyFeatures>, sample<kMaxFeatures>>, round_trip, keep_better};
 
 }  // namespace votefield::VOTEFIELD_ISA

@@ -6,7 +6,7 @@ namespace votefield::flow {
 namespace {
 
 constexpr float kTautStrain = 0.014f, kLooseStrain = 0.2f;  // pixels
-constexpr Index kSweeps = 6;
+constexpr Index kSweeps = 5;
 constexpr float kLongestStep = 0.85f;  // pixels; the frames are not linear any further
 constexpr float kDamping = 0.01f, kBlind = 1000;
 constexpr float kHeld = 1e8;  // the damping of an axis that must not move

@@ -11,7 +11,7 @@ namespace {
 
 // The eight nearest pixels, and one in five of the rest on a lattice that is the same when turned.
 Electorate make_electorate() {
-  constexpr int kRadius = 9;
+  constexpr int kRadius = 8;
   constexpr float kSigma = 8;
   Electorate electorate{};
   const float rate = -std::numbers::log2e_v<float> / (2 * kSigma * kSigma);
@@ -41,7 +41,7 @@ void settle(Estimate& estimate, Workspace& work, const Ballot& ballot) {
 
 }  // namespace
 
-void follow_neighbours(Estimate& estimate, Workspace& work) {
+void follow_neighbours(Estimate& estimate, Workspace& work, bool with_slopes) {
   settle(estimate, work,
 
          {.color_rate = 0.3f * estimate.edge_clarity,
@@ -49,7 +49,8 @@ void follow_neighbours(Estimate& estimate, Workspace& work) {
           .bandwidth = 0.18f,
           .from_median = true,
           .steps = 1,
-          .slope_rate = 0.7f});
+          .slope_rate = with_slopes ? 0.7f : 0});
+if (!with_slopes) return;
   for (Plane* slope :
        {&estimate.across.x, &estimate.across.y, &estimate.down.x, &estimate.down.y}) {
     slope->extend();

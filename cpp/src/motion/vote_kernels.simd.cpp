@@ -10,7 +10,7 @@ using Index = std::ptrdiff_t;
 
 constexpr float kMostHalvings = 22;  // of a vote, by colour
 constexpr float kHiddenTrust = 0.05f;
-constexpr float kMedianPrecision = 0.1f;  // of the bandwidth
+constexpr float kMedianPrecision = 0.2f;  // of the bandwidth
 constexpr float kSlopeBandwidth = 0.6f, kSteepestSlope = 0.5f;
 constexpr float kSlopeInertia = 4.5f;  // squared pixels a voter, which hold a slope that has few
 
