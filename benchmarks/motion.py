@@ -1,6 +1,5 @@
 """`motion` beside OpenCV's DeepFlow and DIS: errors, layers, time and memory."""
 
-import time
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,13 @@ from skimage.io import imread
 from sklearn.metrics import adjusted_rand_score
 
 import votefield as vf
-from benchmarks.harness import format_seconds, print_header, print_row, run_with_peak_memory
+from benchmarks.harness import (
+    format_seconds,
+    median_seconds,
+    print_header,
+    print_row,
+    run_with_peak_memory,
+)
 from tests.scenes import KINDS, made_scene
 
 # The constants were tuned on seeds below this.
@@ -45,12 +50,7 @@ def mean_error(flow, truth):
 
 
 def score(method, pairs):
-    """Each pair's error, and the mean time."""
-    time.sleep(0.1)  # lets the other side's threads stop spinning
-    start = time.perf_counter()
-    flows = [method(first, second) for first, second, _ in pairs]
-    seconds = (time.perf_counter() - start) / len(pairs)
-    return [mean_error(flow, pair[2]) for flow, pair in zip(flows, pairs, strict=True)], seconds
+    return [mean_error(method(first, second), truth) for first, second, truth in pairs]
 
 
 def print_middlebury(folder):
@@ -63,7 +63,8 @@ def print_middlebury(folder):
     print_header("Method", *(scene.name for scene in scenes), "Mean", "Time a pair")
     paper = {'motion, method="paper"': lambda *frames: vf.motion(*frames, method="paper").flow}
     for name, method in (METHODS | paper).items():
-        errors, seconds = score(method, pairs)
+        errors = score(method, pairs)
+        seconds = median_seconds(lambda m=method: [m(*pair[:2]) for pair in pairs]) / len(pairs)
         print_row(name, *(f"{e:.3f}" for e in [*errors, np.mean(errors)]), format_seconds(seconds))
 
 
@@ -73,14 +74,14 @@ def print_made_scenes(seed):
         start = FIRST_SEED + seed * SCENES_PER_KIND
         scenes = [made_scene(kind, number) for number in range(start, start + SCENES_PER_KIND)]
         pairs = [(scene.first, scene.second, scene.flow) for scene in scenes]
-        errors = [f"{np.mean(score(method, pairs)[0]):.3f}" for method in METHODS.values()]
+        errors = [f"{np.mean(score(method, pairs)):.3f}" for method in METHODS.values()]
         layers = [] if kind == "smooth" else [layer_scores(scene) for scene in scenes]
         print_row(
             kind, *errors, *([f"{x:.2f}" for x in np.mean(layers, 0)] if layers else ["", ""])
         )
     left, right, disparity = data.stereo_motorcycle()
     truth = np.where(np.isfinite(disparity), -disparity, np.nan)[..., None] * (1, 0)
-    errors = [score(method, [(left, right, truth)])[0][0] for method in METHODS.values()]
+    errors = [score(method, [(left, right, truth)])[0] for method in METHODS.values()]
     print_row("stereo photograph", *(f"{error:.3f}" for error in errors), "", "")
 
 
@@ -105,10 +106,10 @@ def print_sizes(seed):
         pair = [
             cv2.resize(x, size, interpolation=cv2.INTER_CUBIC) for x in (scene.first, scene.second)
         ]
-        start = time.perf_counter()
-        _, megabytes = run_with_peak_memory(partial(vf.motion, *pair, search=search))
-        seconds = time.perf_counter() - start
-        theirs = format_seconds(score(deepflow, [(*pair, 0)])[1]) if size[0] < 2000 else ""
+        ours = partial(vf.motion, *pair, search=search)
+        _, megabytes = run_with_peak_memory(ours)
+        seconds = median_seconds(ours)
+        theirs = format_seconds(median_seconds(partial(deepflow, *pair))) if search is None else ""
         per_pixel = f"{megabytes * 1e6 / np.prod(size):.0f}"
         print_row(f"{size[0]}x{size[1]}", str(search), format_seconds(seconds), theirs, per_pixel)
 

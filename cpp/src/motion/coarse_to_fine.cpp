@@ -56,8 +56,9 @@ class Descent {
       enter_level();
       for (int round = 0; round < effort().rounds; ++round) {
         progress.next(std::ldexp(1.0, -2 * level_));
+        forward_only_ = level_ == 0 && round == 0;
         choose_velocities(round);
-back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
+        forward_only_ = level_ == 0;
         fit_and_vote(round);
       }
     }
@@ -80,7 +81,7 @@ back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
 
   void both_ways(const std::function<void(Estimate&, Workspace&, const Flow&)>& body) {
     const auto one_way = [&](size_t way) { body(ways_[way], work_[way], ways_[1 - way].flow); };
-    back_is_done_ ? one_way(0) : both_ways(size(), one_way);
+    forward_only_ ? one_way(0) : both_ways(size(), one_way);
   }
 
   const Effort& effort() const { return kEfforts[std::min(level_, 2)]; }
@@ -133,7 +134,8 @@ back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
     const bool sows = round == (level_ == top_ ? 0 : 1);
     both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
       measure_misfits(estimate, work);
-      if (sows && round == 0) copy(estimate.flow, work.rival);
+      const bool has_voted = round > 0 && (level_ > 0 || &work == &work_[0]);
+      if (sows && !has_voted) copy(estimate.flow, work.rival);
     });
     if (sows) sow();
 
@@ -155,20 +157,22 @@ back_is_done_ = level_ == 0 && round + 1 == effort().rounds;
       if (level_ == 0)
         estimate.blindness = {};  // its drift is slight, and edges still have to be placed
       for (int step = 0; step < effort().relaxations; ++step) {
-        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity, round == 0 && level_ > 0);
-}
-if (level_ > 1 || round == 0) calibrate(estimate);
+        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity,
+              round == 0 && level_ > 0);
+      }
+      if (level_ > 1 || round == 0) calibrate(estimate);
     });
     weigh();
     both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      follow_neighbours(estimate, work, !back_is_done_);
+      follow_neighbours(estimate, work, level_ > 0 || round == 0);
     });
   }
 
   const Reach reach_;
   int level_, top_;
-  // The flow back only shows what is hidden, and can do without the last fit and vote.
-  bool back_is_done_ = false;
+  // The flow back only shows what is hidden, so at the finest level it takes seeds and
+  // neighbours once, and no more.
+  bool forward_only_ = false;
   std::vector<Picture> pictures_[2];
   Features features_[2];
   Estimate ways_[2];
