@@ -17,8 +17,8 @@ SHAPE = (180, 240)
 
 
 @functools.cache
-def solved(kind):
-    scene = made_scene(kind, 200, SHAPE)
+def solved(kind, shape=SHAPE):
+    scene = made_scene(kind, 200, shape)
     return scene, vf.motion(scene.first, scene.second)
 
 
@@ -60,7 +60,7 @@ def test_the_flow_is_near_the_truth(kind, most):
 
 @pytest.mark.parametrize("kind", ["shifting", "turning"])
 def test_layers_occlusions_and_confidence_agree_with_the_truth(kind):
-    scene, found = solved(kind)
+    scene, found = solved(kind, (360, 480))
     assert adjusted_rand_score(scene.layers.ravel(), found.layers.ravel()) > 0.93
     assert (np.diff(np.bincount(found.layers.ravel())) <= 0).all()
     shared = (found.occluded & scene.occluded).sum()

@@ -56,7 +56,7 @@ class Descent {
       enter_level();
       for (int round = 0; round < effort().rounds; ++round) {
         progress.next(std::ldexp(1.0, -2 * level_));
-        forward_only_ = level_ == 0 && round == 0;
+        forward_only_ = false;
         choose_velocities(round);
         forward_only_ = level_ == 0;
         fit_and_vote(round);
@@ -171,7 +171,7 @@ class Descent {
   const Reach reach_;
   int level_, top_;
   // The flow back only shows what is hidden, so at the finest level it takes seeds and
-  // neighbours once, and no more.
+  // neighbours, and no more.
   bool forward_only_ = false;
   std::vector<Picture> pictures_[2];
   Features features_[2];
