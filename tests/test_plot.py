@@ -39,6 +39,13 @@ def test_a_density_peaks_where_its_points_are(ax, log):
     np.testing.assert_allclose(np.hypot(*(ring - (8, 1)).T), 0.5 * np.log(4) ** 0.5, rtol=0.01)
 
 
+@pytest.mark.parametrize("draw", [plot.regions, plot.layers])
+def test_a_no_data_value_does_not_set_the_contrast(ax, draw):
+    labels = np.repeat([[-1, 0, 1]], 10, axis=0)
+    draw(labels, np.choose(labels + 1, [-9999, 10, 20]), ax=ax)
+    assert ax.images[0].get_clim() == (10, 20)
+
+
 def test_a_density_on_a_line_is_its_curve(ax):
     x, y = plot.density([3.0], bandwidth=2, ax=ax).lines[0].get_data()
     np.testing.assert_allclose(y, np.exp(-((x - 3) ** 2) / 8) / (8 * np.pi) ** 0.5, atol=1e-6)

@@ -63,8 +63,13 @@ def plane_of(shape: tuple[int, ...], index: int | None) -> Any:
     return index % shape[0]
 
 
-def show_image(ax: Axes, image: ArrayLike, shape: tuple[int, ...], plane: Any = ...) -> None:
-    """Draw a grey or colour image of any dtype and range, whose pixels must have `shape`."""
+def show_image(
+    ax: Axes, image: ArrayLike, shape: tuple[int, ...], plane: Any = ..., used: Any = ...
+) -> None:
+    """Draw a grey or colour image of any dtype and range, whose pixels must have `shape`.
+
+    Only the `used` pixels of the plane set the contrast, as the others may hold a no-data value.
+    """
     values: Any = np.ma.asarray(image)
     if values.shape[: len(shape)] != shape or values.ndim > len(shape) + 1:
         raise ValueError(f"image has shape {values.shape}, but the result has {shape}.")
@@ -76,7 +81,7 @@ def show_image(ax: Axes, image: ArrayLike, shape: tuple[int, ...], plane: Any = 
         ax.imshow(values)
         return
     values = np.ma.masked_invalid(values.astype(np.float64))
-    known = values.compressed()
+    known = values[used].compressed()
     # A few hot pixels must not turn the rest black.
     low, high = np.quantile(known, (0.001, 0.999)) if known.size else (0, 1)
     if low == high:

@@ -21,6 +21,11 @@ def _as_labels(given: ArrayLike) -> NDArray[Any]:
     return labels.astype(np.int64)
 
 
+def _labelled(labels: NDArray[Any]) -> Any:
+    """Return what picks the pixels that have a label, or all if none has."""
+    return labels >= 0 if (labels >= 0).any() else ...
+
+
 def _level_edges(labels: NDArray[Any]) -> Floats:
     """Return the straight runs of boundary between rows, as pairs of (x, y)."""
     steps = np.diff(np.pad(labels[1:] != labels[:-1], ((0, 0), (1, 1))).astype(np.int8))
@@ -83,7 +88,7 @@ def regions(
     if image is None:
         _paint(ax, labels[plane], 1)
     else:
-        show_image(ax, image, labels.shape, plane)
+        show_image(ax, image, labels.shape, plane, _labelled(labels[plane]))
     _outline(ax, labels[plane], color or ("black" if image is None else "yellow"), linewidth)
     return ax
 
@@ -121,7 +126,7 @@ def layers(
         raise ValueError(f"layers must have shape (H, W), got {labels.shape}.")
     ax = axes_or_current(ax)
     if image is not None:
-        show_image(ax, image, labels.shape)
+        show_image(ax, image, labels.shape, used=_labelled(labels))
     _paint(ax, labels, 1 if image is None else 0.55)
     if occluded and isinstance(found, Motion):
         ax.imshow(found.occluded[..., None] * np.array([0, 0, 0, 0.6]), interpolation="nearest")
