@@ -101,6 +101,13 @@ def test_a_replaced_output_keeps_its_permissions_and_links():
     assert Path("private.csv").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_write_protected_output_is_not_replaced(monkeypatch):
+    Path("out.csv").touch(0o444)
+    # The superuser may write anything, so answer as for the file's owner.
+    monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))
+    assert "write-protected" in refused("cluster in.csv -o out.csv --bandwidth 2")
+
+
 def test_options_may_come_before_the_input():
     summary = run("cluster --bandwidth 2 3 in.csv --columns y,x -o OUT.CSV")
     assert summary == "OUT.CSV: 2 clusters in 4 rows; used y, x; bandwidth 2, 3\n"

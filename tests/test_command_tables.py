@@ -2,10 +2,12 @@
 
 import csv
 import datetime
+import decimal
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,6 +80,8 @@ SAME = {
     "pandas' index": ",0,1\n" + "".join(f"{i},{r}" for i, r in enumerate(BARE.splitlines(True))),
     "identifiers": "Site ID,x,y\n"
     + "".join(f"{i}7,{r}" for i, r in enumerate(BARE.splitlines(True))),
+    "postcodes": "zip,x,y\n" + "".join(f"0213{i},{r}" for i, r in enumerate(BARE.splitlines(True))),
+    "a huge cell": CLEAN.replace("a,", '"' + "1 2," * 50_000 + '",'),
     "a year as a name": "name,x,2020\n" + BODY,
 }
 
@@ -113,6 +117,10 @@ def test_a_file_as_users_save_it_gives_the_clean_result(text):
         ("x\n1,5\n2,5\n", "if the commas are decimal", "--separator ;"),
         (CLEAN.replace("1.75", "1,75"), "line 4 has 4 cells", None),
         (CLEAN.replace("c,", '"c,'), "line 4 has a stray or unclosed quote", None),
+        (CLEAN.replace("c,", '"Big" Al "C",'), "line 4 has a stray or unclosed quote", None),
+        (CLEAN.replace("c,", r'"a \"b\" c",'), "line 4 has a stray or unclosed quote", None),
+        ('"Survey\n' + CLEAN, "line 1 has an unclosed quote", "--header 2"),
+        ("name,x,y\n\nq,tbd,tbd\n" + BODY, "whether line 1", None),
         ("x,y\nm,kg\n" + BARE, "A row of units", None),
         ("Survey, March\nx,y\n" + BARE, "--header", "--header 2"),
         ("name,2019,2020\n" + BODY, "whether line 1", "--header 1"),
@@ -224,6 +232,69 @@ def test_text_does_not_become_a_formula():
     assert [row[0] for row in cells()] == ["'=A1", "'=1+1", "'@SUM(A1)", "'-2+3", *notes[3:]]
     run(line + " --keep-formulas")
     assert [row[0] for row in cells()] == ["=A1", *notes]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_text_to_text_changes_no_cell(end):
+    notes = ["+/+", "=A1", "@ann hi!", '"a\rb"', '"a\r\nb"']
+    lines = ['"two\nlines",x', *(f"{note},1.5" for note in notes)]
+    save("".join(line + end for line in lines))
+    run(CLUSTER + "out.csv")
+    added = ["cluster", *"00000"]
+    expected = "".join(f"{a},{b}{end}" for a, b in zip(lines, added, strict=True))
+    assert Path("out.csv").read_bytes() == expected.encode()
+
+
+def test_text_to_parquet_loses_no_digit():
+    save(f"zip,n,huge,x\n00501,{2**53 + 1},{2**70 + 1},1.5\n10001,2,3,2\n")
+    run(CLUSTER + "out.parquet --columns zip n huge x")
+    assert pl.read_parquet("out.parquet").row(0)[:4] == ("00501", 2**53 + 1, str(2**70 + 1), 1.5)
+
+
+@pytest.mark.parametrize("separator", " ,")
+def test_numpy_s_header_names_the_right_columns(separator):
+    np.savetxt("in.csv", POINTS, delimiter=separator, header=separator.join("xy"))
+    run(CLUSTER + "out.npy --columns x y")
+    np.testing.assert_array_equal(np.load("out.npy"), np.c_[POINTS, LABELS])
+
+
+def test_one_leading_zero_makes_no_identifier():
+    save("x,y\n5,1\n07,2\n120,3\n")
+    assert "used x, y;" in run(CLUSTER + "out.csv")
+
+
+def test_a_comment_names_no_columns():
+    save("# made by hand\n" + BARE.replace(",", " "))
+    assert "used column 1, column 2;" in run(CLUSTER + "out.csv")
+
+
+def test_a_total_above_other_footers_is_no_point():
+    save(CLEAN + "Total,2405,0.25\nMean,481,0.05\nSource: survey\n")
+    assert "left out the last 3 rows" in run(CLUSTER + "out.csv")
+    assert [int(row[-1]) for row in cells()[1:]] == [*LABELS, -1, -1, -1]
+
+
+def test_the_origin_is_not_the_total_of_centred_points():
+    save("x\n" + "1\n-1\n" * 8 + "0\n")
+    assert "in 17 rows" in run(CLUSTER + "out.csv")
+
+
+def test_parquet_with_rare_types_and_identifiers_with_gaps():
+    wide = pa.decimal256(50, 2)
+    stored = pa.table(
+        {
+            "x": pa.array([decimal.Decimal("1.50"), None, decimal.Decimal(2)], wide),
+            "time": pa.array([1, 2, 3], pa.timestamp("ms", "+05:30")),
+            "prices": pa.array([[decimal.Decimal(1)]] * 3, pa.list_(wide)),
+            "id": [1.0, 2.0, None],
+            "site_id": pa.array(["1", "2", "3"]).dictionary_encode(),
+        }
+    )
+    parquet.write_table(stored, "in.parquet")
+    assert "used x;" in run("cluster in.parquet --bandwidth 2 -o out.parquet")
+    expected = parquet.read_table("in.parquet").append_column("cluster", [[0, -1, 0]])
+    assert parquet.read_table("out.parquet").to_pydict() == expected.to_pydict()
+    assert "Write .parquet" in refused("cluster in.parquet --bandwidth 2 -o out.csv")
 
 
 def test_names_are_drawn_as_text():

@@ -90,7 +90,7 @@ def _table_options(parser: argparse.ArgumentParser, result: str) -> None:
     add.one("--separator", values.separator, "CHAR", "default: read from the file")
     add.choice("--decimal", ("point", "comma"), "default: read from the file")
     add.one("--encoding", str, "NAME", "such as cp1252 or utf-16; default: utf-8", default="utf-8")
-    add.flag("--keep-formulas", "put no apostrophe before text that a spreadsheet would run")
+    add.flag("--keep-formulas", "from Parquet to text, put no ' before cells such as =A1")
 
 
 def _field_options(add: _Options, default: str, kernels: str) -> None:

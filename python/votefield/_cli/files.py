@@ -1,5 +1,6 @@
 """The formats that files may have, and outputs that appear whole or not at all."""
 
+import os
 import shutil
 import stat
 from argparse import Namespace
@@ -121,6 +122,8 @@ def _beside(path: Path) -> TemporaryDirectory[str]:
     """Make a hidden folder on the file's own volume, where renaming is atomic."""
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} exists and is not a file.")
+    if path.exists() and not os.access(path, os.W_OK):  # renaming over it would not ask
+        raise ValueError(f"{path} is write-protected.")
     try:
         return TemporaryDirectory(prefix=".votefield-", dir=path.resolve().parent)
     except OSError as error:

@@ -55,16 +55,14 @@ def records(text: str, separator: str, start: int = 0, line: int = 1) -> Iterato
             end = found.end()
             yield found[0]
 
+    csv.field_size_limit(2**31 - 1)  # a map's outlines are cells of megabytes
     reader, first = csv.reader(lines(), delimiter=separator), line
     try:
         for cells in reader:
             yield Record(cells, line, start, end, first + reader.line_num - 1)
             start, line = end, first + reader.line_num
     except csv.Error as error:
-        raise ValueError(
-            f"line {line} has an unclosed quote, a stray line end or a cell of over "
-            f"{csv.field_size_limit():,} characters."
-        ) from error
+        raise ValueError(f"line {line} has a stray line end.") from error
 
 
 def _sample(text: str, separator: str, start: int, line: int) -> list[Record]:
@@ -176,6 +174,9 @@ def _find_header(rows: list[Record]) -> Record | None:
             break
         else:
             set_apart = row.line > rows[index - 1].last_line + 1
+            alike = len(row.cells) == len(header.cells) > 2 and not _numbers_in(header)
+            if set_apart and alike and header is rows[index - 1]:
+                raise _undecided(header)  # the later row may be units, or data
             if set_apart or len(row.cells) == width != len(header.cells):
                 header = row
     return header or partial
@@ -195,7 +196,16 @@ def find_layout(text: str, separator: str | None, header_line: int | None) -> La
     if not rows:
         raise ValueError(f"there are no rows from line {header_line or 1} on.")
     header = rows[0] if header_line else None if header_line == 0 else _find_header(rows)
+    if header is not None and separator == " " and header.cells[0] == "#":
+        # NumPy writes "# x y" above two columns. Any other such line is a comment.
+        surplus = len(header.cells) - _usual_width([r for r in rows if r.cells[0] != "#"])[0]
+        if surplus == 1:
+            del header.cells[0]
+        elif surplus and not header_line:
+            header = None
     if header is not None:
+        if header.end == len(text) and text.count('"', header.start) % 2:
+            raise ValueError(f'line {header.line} has an unclosed quote (").')
         for row in rows[: rows.index(header)]:
             if len(_numbers_in(row)) > 1 and not any(map(_is_word, row.cells)):
                 raise _undecided(header)

@@ -15,6 +15,8 @@ NUMBER_LIKE = (
     r"(?:\d{1,3}(?:[,.'\u2019\s]\d{3})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
     r"(?:[eEdD][-+]?\d+)?\s?[%$€£¥°]?[-)]?\s*$"
 )
+# 007 and 02134 are codes, whose zeros count.
+ZERO_PADDED = r"^\s*0\d+\s*$"
 # 3 kg, 2.5mm and <0.1, but not labels such as 3B or 1st.
 _QUALIFIED = r"^-?\d+(?:[.,]\d+\s?|\s)[\pL°][\pL/²³]{0,4}$|^[<>~≤≥]\s?-?\d+(?:[.,]\d+)?$"
 

@@ -12,13 +12,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .._arrays import Floats
-from .numbers import BadCell, TextColumn
+from .numbers import ZERO_PADDED, BadCell, TextColumn
 from .tables import Table
 from .wording import count, listed, quoted
 
 # Whole numbers under such a name tell rows apart, and measure nothing.
 _IDENTIFIER = re.compile(r"|#|id|.*[ _.-]id|index|unnamed: \d+|__index_level_\d+__|cluster")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt|totale|totaal|合计|合計|итого")
+_STATISTIC = re.compile(r"(mean|average|median|min(imum)?|max(imum)?|count|sd|std|stdev):?")
+_FOOTER_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def _key(name: str) -> str:
 
 def _matches(table: Table, word: str) -> list[int]:
     exact = [index for index, name in enumerate(table.names) if name == word]
-    return exact or [index for index, name in enumerate(table.names) if _key(name) == _key(word)]
+    keys = [_key(name).removeprefix("# ") for name in table.names]  # as NumPy writes a header
+    return exact or [index for index, key in enumerate(keys) if key == _key(word)]
 
 
 def _find(table: Table, word: str) -> int:
@@ -83,12 +86,20 @@ def _text_of(table: Table, index: int) -> TextColumn | None:
 
 
 def _is_identifier(table: Table, index: int) -> bool:
-    if not _IDENTIFIER.fullmatch(_key(table.names[index])):
-        return False
-    column = table.columns[index]
-    if column.dtype == pl.String:
-        return not column.str.contains(r"\d[.,]\d*[1-9]").any()
-    return column.dtype.is_integer()
+    column, named = table.columns[index], bool(_IDENTIFIER.fullmatch(_key(table.names[index])))
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        cells = column.cast(pl.String)
+        if named:
+            return not cells.str.contains(r"\d[.,]\d*[1-9]").any()
+        # The first rows settle it for most columns, which saves reading them all.
+        parts = (cells.head(100), cells)
+        if any(part.str.contains(r"\d[.,]\d").any() for part in parts):
+            return False
+        one_length = cells.drop_nulls().str.len_bytes().n_unique() == 1
+        return one_length and cells.str.contains(ZERO_PADDED).any()
+    if named and column.dtype.is_float():  # pandas makes floats of whole numbers with gaps
+        return (column.cast(pl.Float64).fill_nan(None) % 1 == 0).all()
+    return named and column.dtype.is_integer()
 
 
 class _Reader:
@@ -144,16 +155,24 @@ class _Reader:
         return f"{table.place(bad.row)}: {cell} in {table.label(index)!r} {bad.cause}. {cure}"
 
 
-def _ends_in_total(table: Table, values: Floats) -> bool:
-    """Whether the last row is called a total as no other is, or is the sum of many others."""
+def _footer_rows(table: Table, values: Floats) -> int:
+    """Count the last rows from a total on, below which only statistics and remarks may stand.
+
+    A total is called so as no other row is, or is the last row and the sum of many others.
+    """
     if table.lines is None or len(table) < 3:
-        return False
-    for column in table.columns:
-        if _TOTAL.fullmatch(_key(column[-1] or "")) and (column == column[-1]).sum() == 1:
-            return True
+        return 0
+    for back in range(1, min(_FOOTER_ROWS, len(table) - 2) + 1):
+        cells = [column[-back] or "" for column in table.columns]
+        for column, cell in zip(table.columns, cells, strict=True):
+            if _TOTAL.fullmatch(_key(cell)) and (column == cell).sum() == 1:
+                return back
+        is_statistic = any(_STATISTIC.fullmatch(_key(cell)) for cell in cells)
+        if not (is_statistic or np.isnan(values[-back]).all()):
+            break
     last = values[-1]
     sums = len(table) > 10 and np.allclose(last, np.nansum(values[:-1], axis=0), 1e-6, 0)
-    return bool(sums and (np.count_nonzero(values, axis=0) > 10).all())
+    return int(sums and last.any() and (np.count_nonzero(values, axis=0) > 10).all())
 
 
 def choose_points(
@@ -188,9 +207,10 @@ def choose_points(
         )
     if not used.all():
         notes.insert(0, f"{count(int((~used).sum()), 'row')} with a missing value")
-    if _ends_in_total(table, values):
-        used[-1] = False
-        notes.append("left out the last row as a total")
+    if footer := _footer_rows(table, values):
+        used[-footer:] = False
+        rows = "row as a total" if footer == 1 else f"{footer} rows, from a total on"
+        notes.append(f"left out the last {rows}")
     if weighting and (negative := np.flatnonzero(used & (values[:, -1] < 0))).size:
         raise ValueError(f"{table.place(int(negative[0]))}: the weight is negative.")
     values = values if used.all() else values[used]

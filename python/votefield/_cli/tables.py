@@ -13,10 +13,14 @@ from numpy.typing import NDArray
 
 from .files import TABLES, TEXT_TABLES, check_values, read_npy, reading, suffix_of
 from .layout import MAX_COLUMNS, Layout, find_layout, records
+from .numbers import ZERO_PADDED
 from .wording import count
 
 # Text that a spreadsheet would work out or run: =A1, @SUM(A1), -2+3, +cmd|..., but not -5 or @ann.
 _FORMULA = r"(?s)^\s*(?:=.|[-+@].*(?:\pL[\w.]*\(|[|!*+^&=]))"
+
+
+_QUOTED_CELL = r'(?<![^,;\t| \r\n])"(?:[^"]++|"")*+"'
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,19 @@ def _check_rows(layout: Layout) -> None:
             )
 
 
+def _quotes_close_cells(layout: Layout) -> bool:
+    """Whether each cell that opens with a quote ends with it. Polars drops the others' quotes."""
+    if layout.text.find('"', layout.start) < 0:
+        return True
+    ends = rf"\x{ord(layout.separator):02x}\n"
+    cell = rf'(?:"(?:[^"]|"")*"\r?|[^"{ends}][^{ends}]*)?'
+    body = pl.Series([layout.text[layout.start :]])
+    return body.str.contains(rf"\A{cell}(?:[{ends}]{cell})*\z").all()
+
+
 def _parse(layout: Layout) -> list[pl.Series]:
+    if not _quotes_close_cells(layout):
+        _check_rows(layout)
     schema = {str(column): pl.String for column in range(layout.width)}
     body = (layout.separator.join(schema) + "\n" + layout.text[layout.start :]).encode()
     read = partial(pl.read_csv, body, separator=layout.separator, schema=schema)
@@ -123,9 +139,10 @@ def _read_text(path: Path, options: Namespace) -> Table:
             f"{path} is not {options.encoding} text. Give its --encoding, such as cp1252 or utf-16."
         ) from error
     marked, text = text.startswith("\ufeff"), text.removeprefix("\ufeff")
-    line_end = found[0] if (found := re.search(r"\r*\n|\r", text)) else "\n"
+    first_row = re.match(rf"(?:{_QUOTED_CELL}|[^\r\n])*+(\r*\n|\r)", text)
+    line_end = first_row[1] if first_row else "\n"
     if line_end not in ("\n", "\r\n"):
-        text = text.replace(line_end, "\n")
+        text = re.sub(f"({_QUOTED_CELL})|{line_end}", lambda found: found[1] or "\n", text)
     try:
         layout = find_layout(text, options.separator, options.header)
         check_values(layout.width * text.count("\n"))
@@ -149,6 +166,16 @@ def _read_text(path: Path, options: Namespace) -> Table:
     return table
 
 
+def _from_arrow(column: Any) -> pl.Series:
+    """Take as text what Polars has no type for: 256-bit decimals, and zones such as +05:30."""
+    kind = str(column.type)
+    if "decimal256" not in kind and not re.search(r"tz=[-+]", kind):
+        return pl.Series(column)
+    if column.type.num_fields:  # nested, so that only Parquet can hold it, from `Table.arrow`
+        return pl.Series([None] * len(column), dtype=pl.Struct({"nested": pl.Null}))
+    return pl.Series(column.cast("string"))
+
+
 def _read_parquet(path: Path) -> Table:
     from pyarrow import parquet
 
@@ -156,7 +183,7 @@ def _read_parquet(path: Path) -> Table:
         stored = parquet.ParquetFile(file)
         check_values(stored.metadata.num_rows * stored.metadata.num_columns)
         arrow = stored.read()
-        columns = [pl.Series(column) for column in arrow.columns]
+        columns = [_from_arrow(column) for column in arrow.columns]
     return Table(path, arrow.column_names, columns, arrow=arrow)
 
 
@@ -215,13 +242,14 @@ def _write_text(table: Table, path: Path, keep_formulas: bool) -> list[str]:
         dialect = replace(dialect, separator="\t")
     elif path.suffix == ".csv" and source != ".csv" and dialect.separator in "\t ":
         dialect = replace(dialect, separator=";" if dialect.decimal == "comma" else ",")
+    keep_formulas |= source in TEXT_TABLES  # a spreadsheet reads such cells as it did before
     names, columns, formulas = pl.Series(table.names), list(table.columns), 0
     for index, column in enumerate(columns):
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
             raise ValueError(
                 f"{table.label(index)!r} holds {column.dtype}, which text cannot. Write .parquet."
             )
-        if not keep_formulas and index not in table.numbers:
+        if not keep_formulas:
             columns[index], found = _as_text(column)
             formulas += found
     if not keep_formulas:
@@ -241,10 +269,23 @@ def _write_text(table: Table, path: Path, keep_formulas: bool) -> list[str]:
     return [f"put ' before {count(formulas, 'formula')}"] if formulas else []
 
 
-def _write_parquet(table: Table, columns: list[pl.Series], path: Path) -> None:
+def _without_loss(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Return a column that was read as numbers in a type that keeps all of its digits."""
+    if cells.str.contains(ZERO_PADDED).any():
+        return cells
+    whole = cells.str.strip_chars().cast(pl.Int64, strict=False)
+    if whole.count() == numbers.count():
+        return whole
+    return cells if cells.str.contains(r"^\s*[-+]?\d{16,}\s*$").any() else numbers
+
+
+def _write_parquet(table: Table, path: Path) -> None:
     import pyarrow
     from pyarrow import parquet
 
+    columns = list(table.columns)
+    for index, numbers in table.numbers.items():
+        columns[index] = _without_loss(columns[index], numbers)
     # Its own columns keep their exact types, and its metadata an index or a geometry.
     arrow = table.arrow
     if arrow is None:
@@ -261,11 +302,11 @@ def write_table(table: Table, path: Path, keep_formulas: bool = False) -> list[s
     """Write the table in the format that the name tells, and return notes for the summary."""
     if path.suffix in TEXT_TABLES:
         return _write_text(table, path, keep_formulas)
-    columns = [table.numbers.get(index, column) for index, column in enumerate(table.columns)]
     if path.suffix == ".npy":
+        columns = [table.numbers.get(index, column) for index, column in enumerate(table.columns)]
         numeric = [c.cast(pl.Float64).to_numpy() for c in columns if c.dtype.is_numeric()]
         np.save(path, np.column_stack(numeric))
         lost = len(columns) - len(numeric)
         return [f"left out {count(lost, 'column')} that .npy cannot hold"] if lost else []
-    _write_parquet(table, columns, path)
+    _write_parquet(table, path)
     return []
