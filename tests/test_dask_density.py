@@ -153,6 +153,16 @@ def test_bad_queries_and_walls_are_refused():
         vfd.density(uneven(POINTS), reflect=(0, 1))
 
 
+def test_an_arrow_column_is_read_although_it_has_chunks_of_its_own():
+    column = pytest.importorskip("pyarrow").chunked_array(list(POINTS.T))
+    np.testing.assert_allclose(vfd.density(column).compute(), vf.density(column), rtol=2e-6)
+
+
+def test_ragged_input_is_refused_by_name():
+    with pytest.raises(ValueError, match="queries must be an array of real numbers"):
+        vfd.density(POINTS, [[1, 2], [3]])
+
+
 def test_a_rule_that_needs_all_the_points_refuses_too_many():
     with (
         dask.config.set({"votefield.task-limit": "1 kB"}),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 from skimage import data
 
 import votefield as vf
@@ -182,3 +183,17 @@ def test_match_takes_colour_gaps_and_tiles_smaller_than_the_window():
 def test_match_refuses_during_the_call(second, options, message):
     with pytest.raises(ValueError, match=message):
         vfd.match(tiled(FIRST), tiled(second), **options)
+
+
+def test_a_wrong_color_is_refused_as_on_one_machine():
+    with pytest.raises(ValueError, match='"rgba" needs 4 channels'):
+        vfd.match(tiled(FIRST), tiled(SECOND), color="rgba")
+
+
+@pytest.mark.parametrize("contrast", [0, 1])
+def test_windows_in_the_halo_do_not_add_to_the_number_of_peaks(contrast):
+    # Those at a crop's edge are cut short, and have peaks that they lack in the whole frame.
+    options = {"window": 8, "search": (0, 4), "step": (5, 1), "peaks": None}
+    for seed in range(12):
+        frame = contrast * gaussian_filter(np.random.default_rng(seed).normal(size=(13, 43)), 2)
+        assert_same_match(frame[:, 3:], frame[:, :-3], (10, 40), **options)

@@ -131,3 +131,17 @@ def test_what_cannot_be_condensed_is_refused_if_too_large(dim, options, message)
     points = da.random.default_rng(0).random((1_100_000, dim), chunks=(1_100_000, dim))
     with pytest.raises(ValueError, match=message):
         vfd.mean_shift(points, **options)
+
+
+def test_few_points_are_condensed_if_one_task_has_no_room_for_them():
+    points = mixture(70_000, 2)
+    assert_alike(vfd.mean_shift(uneven(points)), vf.mean_shift(points))
+
+
+def test_clusters_still_cut_and_predict_after_dask_compute():
+    points = mixture(1500, 2)
+    [found], expected = dask.compute(vfd.mean_shift(uneven(points))), vf.mean_shift(points)
+    np.testing.assert_array_equal(found.labels, expected.labels, strict=True)
+    np.testing.assert_array_equal(found.cut(2).labels, expected.cut(2).labels)
+    np.testing.assert_array_equal(found.predict(points[:99]), expected.labels[:99])
+    np.testing.assert_array_equal(found.compute().labels, expected.labels)

@@ -47,17 +47,15 @@ def _relabel(labels: Array, table: Labels) -> Array:
     )
 
 
-@dataclass(frozen=True, eq=False)
 class Leaves:
-    """Every mode. `model` is their plain Clusters, of the points or of delegates for `crowds`."""
+    """Every mode. `model` is their plain Clusters, of the points or of delegates for `crowds`.
 
-    model: Task
-    crowds: Task | None
-    labels: Array
-    modes: Floats
-    densities: Floats
-    sizes: Labels
-    bandwidth: Floats
+    It is no dataclass, because `dask.compute` would replace such a one's tasks by their results.
+    """
+
+    def __init__(self, model: Task, crowds: Task | None, labels: Array, *small: Any) -> None:
+        self.model, self.crowds, self.labels = model, crowds, labels
+        self.modes, self.densities, self.sizes, self.bandwidth = small
 
     @cached_property
     def tree(self) -> ModeTree:

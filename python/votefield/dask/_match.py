@@ -62,7 +62,7 @@ def _as_guesses(
     initial: Any, frame: tuple[int, ...], pixels: list[Indices], on_grid: bool
 ) -> Array:
     """Return one guess a window."""
-    guesses, windows = as_array(initial), tuple(map(len, pixels))[: 1 + on_grid]
+    guesses, windows = as_array(initial, "initial"), tuple(map(len, pixels))[: 1 + on_grid]
     if guesses.shape == (2,):
         if np.isnan(one := as_floats(guesses.compute(), "initial")).any():
             raise ValueError("initial is NaN.")
@@ -116,7 +116,11 @@ def _match(
     found = match_whole(
         *values, initial=initial, valid=masks, channel_axis=-1, color=None, **options
     )
-    return found.displacements[own].copy(), found.scores[own].copy()
+    displacements, scores = found.displacements[own], found.scores[own]
+    if options["peaks"] is None:  # the windows around the block's may have had more
+        most = np.isfinite(scores).sum(axis=-1).max(initial=1)
+        displacements, scores = displacements[..., :most, :], scores[..., :most]
+    return displacements.copy(), scores.copy()
 
 
 def _without_alpha(image: Image) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
@@ -178,9 +182,9 @@ def _check(frames: list[Tiles], options: dict[str, Any]) -> None:
     images = [
         replace(probe, values=np.ones(shape)) for probe, shape in zip(probes, shapes, strict=True)
     ]
-    values = [_without_alpha(image)[0] for image in images]
     for image in images:
         _core.describe_tile(parts_of(image), False)
+    values = [_without_alpha(image)[0] for image in images]
     few = {**options, "window": 3, "search": 1, "step": 2}
     match_whole(*values, channel_axis=-1, color=None, **few)
 

@@ -117,14 +117,10 @@ def _find_leaves(
 ) -> tuple[Leaves, float]:
     options = {"bandwidth": bandwidth, "kernel": kernel, "blurring": blurring}
     mean_shift_whole([0], bandwidth=1, kernel=kernel)  # refuses a kernel with no gradient at once
-    if (
-        blurring
-        or kernel != "gaussian"
-        or points.dim > MOST_GRID_DIM
-        or points.count <= _FEW_POINTS
-    ):
+    few = points.count <= _FEW_POINTS and points.bytes <= task_limit()
+    if few or blurring or kernel != "gaussian" or points.dim > MOST_GRID_DIM:
         need = "Mean shift with blurring, another kernel than the Gaussian or over 3 dimensions"
-        return _in_one_task(points, need, "Cluster a sample and use its predict", **options)
+        return _in_one_task(points, need, "Cluster a sample", **options)
     choice = None
     if bandwidth is None:
         choice = choose(points)

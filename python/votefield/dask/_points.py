@@ -60,7 +60,7 @@ class Rows:
 
 def as_chunks(given: Any, name: str) -> Rows:
     """Return `given` with one row a point; a 1-D array is points on a line."""
-    array = as_array(given)
+    array = as_array(given, name)
     if array.ndim not in (1, 2):
         raise ValueError(
             f"{name} has shape {array.shape}, but must be (n, d) with one row a point, or (n,)."
@@ -74,7 +74,7 @@ def as_chunks(given: Any, name: str) -> Rows:
 def _cut_weights(given: Any, sizes: tuple[int, ...]) -> Rows | None:
     if given is None:
         return None
-    array = as_array(given)
+    array = as_array(given, "weights")
     if array.ndim != 1:
         raise ValueError(f"weights has shape {array.shape}, but must have one number a point.")
     if len(array) != sum(sizes):

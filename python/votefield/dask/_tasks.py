@@ -71,16 +71,19 @@ def array_of(blocks: Sequence[Task], chunks: Sequence[Sequence[int]], dtype: Any
     return da.Array(graph, name, tuple(tuple(map(int, sizes)) for sizes in chunks), dtype=dtype)
 
 
-def as_array(given: Any) -> Array:
+def as_array(given: Any, name: str) -> Array:
     """Return a Dask array whose chunks have known sizes. Finding those may take a pass."""
     if hasattr(type(given), "to_dask_array"):
         return given.to_dask_array(lengths=True)
-    given = (
-        given.data if hasattr(type(given), "dims") else keep_masks(given)
-    )  # out of xarray's wrapper
+    if hasattr(type(given), "dims"):  # xarray's wrapper
+        given = given.data
     if not isinstance(given, da.Array):
-        stored = hasattr(type(given), "chunks")  # as by Zarr or HDF5, and read piece by piece
-        array = given if stored else np.asanyarray(given)
+        # As by Zarr or HDF5, and read piece by piece.
+        stored = hasattr(type(given), "chunks") and hasattr(given, "dtype")
+        try:
+            array = given if stored else np.asanyarray(keep_masks(given))
+        except ValueError as error:
+            raise ValueError(f"{name} must be an array of real numbers: {error}") from error
         size = -1 if array.dtype.hasobject or array.size == 0 else "16 MiB"
         return da.from_array(array, chunks=size, name=False, asarray=stored)
     return given.copy().compute_chunk_sizes() if np.isnan(given.shape).any() else given

@@ -52,7 +52,7 @@ class Tiles:
     def __init__(
         self, given: Any, valid: Any, channel_axis: ChannelAxis, color: ColorName, name: str
     ) -> None:
-        array = as_array(given)
+        array = as_array(given, name)
         self.channel_axis = axis = _find_channel_axis(array.shape, channel_axis, color, name)
         if array.size == 0:
             raise ValueError(f"{name} has no pixels: one of its axes is empty.")
@@ -65,7 +65,7 @@ class Tiles:
         blocks = blocks_of(array.rechunk((*self.chunks, -1)))
         masks = [None] * len(blocks)
         if valid is not None:
-            valid = as_array(valid)
+            valid = as_array(valid, "valid")
             if valid.shape != array.shape[:-1]:
                 pixels = f"the image's pixels have {array.shape[:-1]}"
                 raise ValueError(f"valid has shape {valid.shape}, but {pixels}.")
