@@ -251,6 +251,17 @@ def test_oblique_ridges_do_not_bias_the_fit():
     assert np.abs(np.median(found.displacements[:, :, 0], axis=(0, 1)) - (0.3, -0.3)).max() < 0.03
 
 
+def test_rounding_does_not_tilt_a_peak_whose_sides_tie():
+    first = np.random.default_rng(0).integers(0, 3, (90, 90))
+    second = np.roll(first, (1, 2), axis=(0, 1))
+    whole = vf.match(first, second, window=3, search=4).displacements[40:80, 40:80]
+    crop = vf.match(first[27:, 13:], second[27:, 13:], window=3, search=4).displacements[
+        13:53, 27:67
+    ]
+    same_peak = (whole.round() == crop.round()).all(axis=-1)
+    np.testing.assert_allclose(whole[same_peak], crop[same_peak], atol=0.01)
+
+
 def test_results_do_not_depend_on_threads_or_layout():
     first, second = texture((150, 260, 3), 1), texture((150, 260, 3), 2)
     found = vf.match(first, second, search=2, peaks=2)

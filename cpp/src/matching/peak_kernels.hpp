@@ -10,6 +10,9 @@ namespace votefield {
 /// A peak's place is coded in 16 bits an axis.
 inline constexpr std::ptrdiff_t kMaxSearch = 16000;
 
+/// Neighbours of a peak that differ by less are equally high, so that rounding picks no corner.
+inline constexpr float kScoreRounding = 1e-5f;
+
 /// Peaks that wait to be placed between pixels.
 struct PeakBatch {
   static constexpr std::size_t kCapacity = 256;

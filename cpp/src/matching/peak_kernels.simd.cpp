@@ -156,7 +156,7 @@ void fit(PeakBatch& batch, std::size_t count) {
       slopes[axis] = 0.5f * (before - after);
       curvatures[axis] = select(known[axis], max(before + after, Floats(1e-12f)), one);
       nearer += min(before, after);
-      sign = select(sides[axis][1] >= sides[axis][0], sign, -sign);
+      sign = select(sides[axis][1] >= sides[axis][0] - kScoreRounding, sign, -sign);
     }
     const Floats corner = load(batch.corner + i);
     const Flags tilted =

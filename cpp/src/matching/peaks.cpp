@@ -85,7 +85,7 @@ void PeakFinder::write_best(const Surface& surface, size_t wanted, float* displa
       const float before = peak[-gaps[axis]], after = peak[gaps[axis]];
       batch_.before[axis][waiting_] = before;
       batch_.after[axis][waiting_] = after;
-      corner += (2 * (after >= before) - 1) * gaps[axis];
+      corner += (2 * (after >= before - kScoreRounding) - 1) * gaps[axis];
       displacements[1 - axis] = static_cast<float>(shift[axis]);
     }
     batch_.centre[waiting_] = *peak;
