@@ -17,8 +17,8 @@ SHAPE = (180, 240)
 
 
 @functools.cache
-def solved(kind, shape=SHAPE):
-    scene = made_scene(kind, 200, shape)
+def solved(kind):
+    scene = made_scene(kind, 200, SHAPE)
     return scene, vf.motion(scene.first, scene.second)
 
 
@@ -58,9 +58,14 @@ def test_the_flow_is_near_the_truth(kind, most):
     assert errors_of(found, scene).mean() < most
 
 
-@pytest.mark.parametrize("kind", ["shifting", "turning"])
-def test_layers_occlusions_and_confidence_agree_with_the_truth(kind):
-    scene, found = solved(kind, (360, 480))
+@pytest.mark.parametrize("degrees", [0, 6])
+def test_layers_occlusions_and_confidence_agree_with_the_truth(degrees):
+    scene = scene_of(
+        [moving(1, -0.5)],
+        [moving(6, 3, degrees, centre=(60, 90)), disc(60, 90, 35)],
+        [moving(-4, -5, -degrees, centre=(170, 80)), slab(170, 80, 70, 50, 20)],
+    )
+    found = vf.motion(scene.first, scene.second)
     assert adjusted_rand_score(scene.layers.ravel(), found.layers.ravel()) > 0.93
     assert (np.diff(np.bincount(found.layers.ravel())) <= 0).all()
     shared = (found.occluded & scene.occluded).sum()
