@@ -29,8 +29,8 @@ struct CompareKernels {
   void (*linearize)(Band band, const Comparison& frames, FlowPlanes flow, const float* weight,
                     Equations equations);
 
-  /// How badly each pixel's lightness fits under `flow`, from 0 to 1. Pixels whose flow is near `known` keep
-  /// their `known_misfits`, if those are given.
+  /// How badly each pixel's lightness fits under `flow`, from 0 to 1. Pixels whose flow is near
+  /// `known` keep their `known_misfits`, if those are given.
   void (*misfit)(Band band, const Comparison& frames, FlowPlanes flow, FlowPlanes known,
                  const float* known_misfits, float* misfits);
 

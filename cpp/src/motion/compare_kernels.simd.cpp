@@ -179,8 +179,7 @@ Result for_features(Band band, const Comparison& frames, Rest... rest) {
 }  // namespace
 
 const CompareKernels compare_kernels = {
-    for_features<linearize<kGreyFeatures>, linearize<kMaxFeatures>>,
-    misfit<kGreyFeatures>,
+    for_features<linearize<kGreyFeatures>, linearize<kMaxFeatures>>, misfit<kGreyFeatures>,
     for_features<sample<kGreyFeatures>, sample<kMaxFeatures>>, round_trip, keep_better};
 
 }  // namespace votefield::VOTEFIELD_ISA

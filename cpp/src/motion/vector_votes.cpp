@@ -50,7 +50,7 @@ void follow_neighbours(Estimate& estimate, Workspace& work, bool with_slopes) {
           .from_median = true,
           .steps = 1,
           .slope_rate = with_slopes ? 0.7f : 0});
-if (!with_slopes) return;
+  if (!with_slopes) return;
   for (Plane* slope :
        {&estimate.across.x, &estimate.across.y, &estimate.down.x, &estimate.down.y}) {
     slope->extend();
