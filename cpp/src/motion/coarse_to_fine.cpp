@@ -56,9 +56,7 @@ class Descent {
       enter_level();
       for (int round = 0; round < effort().rounds; ++round) {
         progress.next(std::ldexp(1.0, -2 * level_));
-        forward_only_ = false;
         choose_velocities(round);
-        forward_only_ = level_ == 0;
         fit_and_vote(round);
       }
     }
@@ -79,9 +77,12 @@ class Descent {
     }
   }
 
-  void both_ways(const std::function<void(Estimate&, Workspace&, const Flow&)>& body) {
-    const auto one_way = [&](size_t way) { body(ways_[way], work_[way], ways_[1 - way].flow); };
-    forward_only_ ? one_way(0) : both_ways(size(), one_way);
+  // The flow back only shows what is hidden, so at the finest level it takes seeds and neighbours,
+  // and is not fitted.
+  size_t fitted_ways() const { return level_ > 0 ? 2 : 1; }
+
+  void for_fitted_ways(const std::function<void(size_t)>& body) const {
+    fitted_ways() == 1 ? body(0) : both_ways(size(), body);
   }
 
   const Effort& effort() const { return kEfforts[std::min(level_, 2)]; }
@@ -120,9 +121,10 @@ class Descent {
     std::array<std::int64_t, 2> search;
     for (size_t axis = 0; axis < 2; ++axis) {
       float radius = effort().search;
-      if (top)
+      if (top) {
         radius = std::isfinite(most[axis]) ? most[axis]
                                            : std::max(radius, std::ldexp(kLeastReach, -level_));
+      }
       radius = std::min({radius, most[axis], static_cast<float>(extents[axis]), kLongestSearch});
       search[axis] = static_cast<std::int64_t>(std::ceil(radius));
     }
@@ -132,47 +134,44 @@ class Descent {
   // Seeds wait for the first round, after which only what is really wrong fits badly.
   void choose_velocities(int round) {
     const bool sows = round == (level_ == top_ ? 0 : 1);
-    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      measure_misfits(estimate, work);
-      const bool has_voted = round > 0 && (level_ > 0 || &work == &work_[0]);
-      if (sows && !has_voted) copy(estimate.flow, work.rival);
+    both_ways(size(), [&](size_t way) {
+      measure_misfits(ways_[way], work_[way]);
+      const bool has_voted = round > 0 && way < fitted_ways();
+      if (sows && !has_voted) copy(ways_[way].flow, work_[way].rival);
     });
     if (sows) sow();
-
-    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      try_neighbours(estimate, work, sows || round > 0, kLooks[round][0], kLooks[round][1]);
+    both_ways(size(), [&](size_t way) {
+      try_neighbours(ways_[way], work_[way], sows || round > 0, kLooks[round][0], kLooks[round][1]);
     });
   }
 
-  void fit_and_vote(int round) {
-    const auto weigh = [&] {
-      both_ways([&](Estimate& estimate, Workspace& work, const Flow& back) {
-        update_trust(estimate, back, work);
-      });
-    };
-    weigh();
-    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
+  void fit(Estimate& estimate, Workspace& work, int round) const {
+    if (level_ == 0) {
       // At coarse levels, what looks like noise is as often aliasing or a change of light.
-      if (level_ == 0) estimate.edge_clarity = 1 / std::sqrt(1 + estimate.frames.noise[0]);
-      if (level_ == 0)
-        estimate.blindness = {};  // its drift is slight, and edges still have to be placed
-      for (int step = 0; step < effort().relaxations; ++step) {
-        relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity,
-              round == 0 && level_ > 0);
-      }
-      if (level_ > 1 || round == 0) calibrate(estimate);
-    });
-    weigh();
-    both_ways([&](Estimate& estimate, Workspace& work, const Flow&) {
-      follow_neighbours(estimate, work, level_ > 0 || round == 0);
-    });
+      estimate.edge_clarity = 1 / std::sqrt(1 + estimate.frames.noise[0]);
+      // Drift is slight here, and edges still have to be placed.
+      estimate.blindness = {};
+    }
+    for (int step = 0; step < effort().relaxations; ++step) {
+      relax(estimate, work, reach(), effort().stiffness / estimate.edge_clarity,
+            round == 0 && level_ > 0);
+    }
+    if (level_ > 1 || round == 0) calibrate(estimate);
+  }
+
+  void fit_and_vote(int round) {
+    const auto weigh = [&](size_t way) {
+      update_trust(ways_[way], ways_[1 - way].flow, work_[way]);
+    };
+    for_fitted_ways(weigh);
+    for_fitted_ways([&](size_t way) { fit(ways_[way], work_[way], round); });
+    for_fitted_ways(weigh);
+    for_fitted_ways(
+        [&](size_t way) { follow_neighbours(ways_[way], work_[way], level_ > 0 || round == 0); });
   }
 
   const Reach reach_;
   int level_, top_;
-  // The flow back only shows what is hidden, so at the finest level it takes seeds and
-  // neighbours, and no more.
-  bool forward_only_ = false;
   std::vector<Picture> pictures_[2];
   Features features_[2];
   Estimate ways_[2];
