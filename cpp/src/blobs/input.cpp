@@ -5,13 +5,12 @@
 #include <map>
 #include <string>
 
+#include "base/limits.hpp"
 #include "base/require.hpp"
 #include "image/pixels.hpp"
 
 namespace votefield::blobs {
 namespace {
-
-constexpr double kMaxPixels = 0x1p30;
 
 std::string as_text(std::span<const size_t> shape) {
   std::string text;

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "base/limits.hpp"
 #include "base/require.hpp"
-#include "regions/links.hpp"
 
 namespace votefield {
 namespace {
@@ -71,7 +71,7 @@ Pixels::Pixels(const ImageView& image, const char* name)
   const double size =
       std::accumulate(image.shape.begin(), image.shape.end(), 1.0, std::multiplies());
   require(size > 0, name, " has no pixels: one of its axes is empty.");
-  require(size <= Links::kMaxPixels, name, " has ", size, " pixels, and the limit is 2^30.");
+  require(size <= kMaxPixels, name, " has ", size, " pixels, and the limit is 2^30.");
   constexpr double kLeastBytesPerValue = 8;
   require(size * static_cast<double>(channels) * kLeastBytesPerValue <= 4 * physical_memory(), name,
           " has ", size, " pixels of ", channels, " channels, too many for this machine's memory.");

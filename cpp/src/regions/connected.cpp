@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "base/limits.hpp"
 #include "base/parallel.hpp"
 #include "base/range.hpp"
 #include "base/union_find.hpp"
@@ -41,7 +42,7 @@ class Grower {
   Grower(const Links& links, std::uint8_t join_level, size_t min_size)
       : links_(links),
         join_level_(join_level),
-        min_size_(static_cast<std::int32_t>(std::min(min_size, Links::kMaxPixels))),
+        min_size_(static_cast<std::int32_t>(std::min(min_size, kMaxPixels))),
         sets_(links.pixels),
         sizes_(result_vector<std::int32_t>(links.pixels)) {
     for (size_t axis = 0; axis < links.axes.size(); ++axis) {

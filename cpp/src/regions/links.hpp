@@ -12,7 +12,6 @@ namespace votefield {
 struct Links {
   /// The level where either pixel is absent, and at the end of the axis.
   static constexpr std::uint8_t kNone = 255;
-  static constexpr std::size_t kMaxPixels = std::size_t{1} << 30;
 
   struct Axis {
     std::size_t stride;
