@@ -33,8 +33,7 @@ void Scorer::score(const Tile& tile, const Visitor& visit) {
   }
 }
 
-Scorer::Place Scorer::place_of(const Pair& window) {
-  const Box shifts = windows_.shifts(window);
+inline Scorer::Place Scorer::place_of(const Pair& window, const Box& shifts) {
   if (shifts.empty()) return {};
   const Pair corner = windows_.pixels(window).low;
   const Index at = first_.offset(corner);
@@ -50,7 +49,7 @@ Scorer::Place Scorer::place_of(const Pair& window) {
   // A few pixels correlate well by chance.
   const double least = std::max(std::max(count / 2, windows_.area() / 8), 3.0);
   if (count < least || (!sure && first_windows_.flat()[at] != 0)) return {};
-  return {window, shifts, at, second_.offset(corner + shifts.low), least};
+  return {shifts, at, second_.offset(corner + shifts.low), least};
 }
 
 void Scorer::score_rows(const Tile& tile, const Visitor& visit) {
@@ -84,12 +83,14 @@ void Scorer::score_rows(const Tile& tile, const Visitor& visit) {
     score_kernels().descend_row({shifts[0], shifts[1], stride}, column_sums_.data(),
                                 filled ? all_scores : nullptr, gap, row, first_.channels);
     for (Index column = 0; filled && column < count; ++column) {
-      const Place place = place_of(tile.windows.low + Pair{top, column});
+      const Pair window = tile.windows.low + Pair{top, column};
+      const Place place = windows_.has_guesses() ? place_of(window, windows_.shifts(window))
+                                                 : place_of(window, tile.shifts);
       if (place.least_overlap == 0) continue;
       const Pair skipped = place.shifts.low - tile.shifts.low;
       float* scores = all_scores + column * gap + skipped[0] * stride + skipped[1];
       if (has_doubts_in_whole(place)) settle(place, scores, stride);
-      visit(place.window, finish(place, scores, stride));
+      visit(window, finish(place, scores, stride));
     }
   }
 }
@@ -99,7 +100,7 @@ void Scorer::score_windows(const Tile& tile, const Visitor& visit) {
   const Index stride = round_up(tile.shifts.size()[1] + 8, kVectorSlack);
   float* const scores = scores_.fit((tile.shifts.size()[0] + 4) * stride) + stride + kVectorSlack;
   const SurfaceVisitor score_window = [&](const Pair& window, const double* surfaces) {
-    const Place place = place_of(window);
+    const Place place = place_of(window, windows_.shifts(window));
     if (place.least_overlap == 0) return;
     const Pair skipped = place.shifts.low - tile.shifts.low, size = place.shifts.size();
     const Layout layout = {size[0], size[1], stride};

@@ -26,16 +26,15 @@ class Scorer {
   void score(const Tile& tile, const Visitor& visit);
 
  private:
-  /// A window, its shifts, and where it and the first of them lie in the patches.
+  /// A window's shifts, and where it and the first of them lie in the patches.
   struct Place {
-    Pair window;
     Box shifts;
     Index first, second;
     /// The fewest pixels for a score; zero if the window can have none.
     double least_overlap;
   };
 
-  Place place_of(const Pair& window);
+  Place place_of(const Pair& window, const Box& shifts);
   void score_rows(const Tile& tile, const Visitor& visit);
   void score_windows(const Tile& tile, const Visitor& visit);
   void list_products(const Tile& tile);

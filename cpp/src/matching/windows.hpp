@@ -15,6 +15,7 @@ class Windows {
   Windows(const Pair& frame_size, const MatchOptions& options);
 
   Index count() const { return counts[0] * counts[1]; }
+  bool has_guesses() const { return guesses_; }
   double area() const { return static_cast<double>(size[0] * size[1]); }
   Index number(const Pair& window) const { return window[0] * counts[1] + window[1]; }
   Box pixels(const Pair& window) const {
