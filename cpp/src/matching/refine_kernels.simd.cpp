@@ -1,6 +1,6 @@
 #include "matching/refine_kernels.hpp"
 
-#include "base/simd.hpp"
+#include "matching/simd_lanes.hpp"
 
 namespace votefield::VOTEFIELD_ISA {
 namespace {
@@ -9,10 +9,6 @@ using Index = std::ptrdiff_t;
 using Flags = Doubles::batch_bool_type;
 constexpr Index kLanes = Doubles::size;
 constexpr int kTaps = kInterpolationTaps;
-
-VOTEFIELD_INLINE Flags lanes_below(Index count) {
-  return lane_numbers<double>() < Doubles(static_cast<double>(count));
-}
 
 VOTEFIELD_INLINE Doubles weigh(const Doubles (&taps)[kTaps], const double* from, Index gap) {
   Doubles sums[2] = {taps[0] * load(from), taps[1] * load(from + gap)};

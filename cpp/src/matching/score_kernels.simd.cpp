@@ -1,6 +1,6 @@
 #include "matching/score_kernels.hpp"
 
-#include "base/simd.hpp"
+#include "matching/simd_lanes.hpp"
 
 namespace votefield::VOTEFIELD_ISA {
 namespace {
@@ -21,10 +21,6 @@ VOTEFIELD_INLINE void store_floats(float* to, Doubles values) {
 
 VOTEFIELD_INLINE Doubles load_at(DoubleRows rows, Index row, Index column) {
   return load(rows.data + row * rows.stride + column);
-}
-
-VOTEFIELD_INLINE Flags lanes_below(Index count) {
-  return lane_numbers<double>() < Doubles(static_cast<double>(count));
 }
 
 bool scales(Layout layout, Index row_step, double* squares, const double* sums, Index channels,
